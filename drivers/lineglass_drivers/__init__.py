@@ -1,0 +1,1 @@
+"""Cameras, PLC links and file formats. Nothing here imports from `lineglass`."""

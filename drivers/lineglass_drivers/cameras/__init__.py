@@ -1,0 +1,1 @@
+"""Sources of frames, all behind `base.Camera`."""

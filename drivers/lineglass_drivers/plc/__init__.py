@@ -1,0 +1,1 @@
+"""One PLC handshake, and a thin adapter for each protocol."""

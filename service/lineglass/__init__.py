@@ -1,0 +1,1 @@
+"""Real-time inspection: Vickers indentations and surface defects."""

@@ -1,0 +1,1 @@
+"""One narrow-band curve evolution, with the energies of both papers."""

@@ -1,0 +1,1 @@
+"""The defect inspector: snake, probabilistic neural network and re-segmentation."""

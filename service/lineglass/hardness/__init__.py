@@ -1,0 +1,1 @@
+"""The Vickers indentation measurer, and the hardness number that follows from it."""

@@ -1,0 +1,1 @@
+"""The live service: camera, workers, judge and PLC link under one supervisor."""
