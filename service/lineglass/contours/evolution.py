@@ -47,8 +47,8 @@ def evolve(
     towards the means. At a `smoothness` of 0.5, a lone pixel needs the full contrast to stay on its side.
     """
     inside = np.array(start, dtype=np.bool_, order="C")
-    free = np.ones_like(inside) if band is None else np.require(band, np.bool_, "CW")
-    grey = np.require(image, np.float32, "CW")
+    free = np.ones_like(inside) if band is None else np.require(band, np.bool_, ["C", "W"])
+    grey = np.require(image, np.float32, ["C", "W"])
     _evolve(grey, inside, free, energy is Energy.MEAN_SEPARATION, float(smoothness), iterations, _PAIR_WEIGHTS)
     return inside
 
