@@ -1,0 +1,16 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Paths = Annotated[list[Path], Argument(metavar="PATH...", help="Image files, or folders to search at any depth.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]
+Jobs = Annotated[int | None, Option(min=1, help="Cores to use; all of them by default.")]
+Overlays = Annotated[Path | None, Option(metavar="FOLDER", help="Write each image with its findings drawn on it.")]
+Csv = Annotated[Path | None, Option("--csv", metavar="FILE", help="Also write the results as CSV.")]
+UmPerPx = Annotated[float | None, Option(help="The scale, in micrometres a pixel.")]
+Load = Annotated[str | None, Option(help="The test load, such as HV0.2, '500 gf' or '9.807 N'.")]
+StationFile = Annotated[Path | None, Option("--station", metavar="FILE", help="Take the recipe from a station file.")]
+Model = Annotated[Path | None, Option(metavar="FILE", help="A model that `lineglass teach` wrote.")]
