@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lineglass.defects.labels_polygons import Drawing, Outline, read_drawings
+from lineglass.tables import read_table
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
 from lineglass_drivers.images import SUFFIXES, find_images, read_image
@@ -73,26 +74,20 @@ def read_labelled_folder(folder: Path) -> list[LabelledImage]:
     paths = [path for path in _visible(folder, find_images([folder])) if not _in_masks(folder, path)]
     index = _ImageIndex(folder, paths)
     mask_files, drawings = _find_masks(folder, paths), _find_drawings(folder, index)
+    drawn_kinds = {outline.kind for drawing in drawings.values() for outline in drawing.outlines}
+    has_good_folder = any(_top_folder(folder, path).casefold() == GOOD for path in paths)
     labelled, unlabelled = [], []
     for path in paths:
         image = LabelledImage(path, GOOD, path.relative_to(folder).as_posix(), mask_files[path], drawings.get(path))
-        if kind := _kind(image, _top_folder(folder, path)):
+        top_folder = _top_folder(folder, path)
+        if kind := _kind(image, top_folder, filed_as_defective=has_good_folder or top_folder in drawn_kinds):
             labelled.append(replace(image, kind=kind))
         else:
             unlabelled.append(path)
     if unlabelled:
         raise InputError(_explain_unlabelled(folder, unlabelled))
-    parts = _read_parts(folder, index)
+    parts = _read_parts(folder / "parts.csv", index)
     return [replace(image, part=parts.get(image.path, image.part)) for image in labelled]
-
-
-def _read_parts(folder: Path, index: "_ImageIndex") -> dict[Path, str]:
-    import csv
-
-    if not (folder / "parts.csv").exists():
-        return {}
-    rows = csv.DictReader((folder / "parts.csv").read_text().splitlines())
-    return {path: row["part"] for row in rows if (path := index.find(row["image"], folder / "parts.csv"))}
 
 
 class _ImageIndex:
@@ -101,23 +96,46 @@ class _ImageIndex:
     def __init__(self, folder: Path, paths: list[Path]) -> None:
         self.paths = paths
         self._folder = folder
-        self._by_tail: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+        self._by_path: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+        self._by_ending: dict[tuple[str, ...], list[Path]] = defaultdict(list)
         for path in paths:
             for spelling in (path, path.with_suffix("")):
                 names = _names(spelling.relative_to(folder))
-                for start in range(len(names)):
-                    self._by_tail[names[start:]].append(path)
+                self._by_path[names].append(path)
+                for ending in _endings(names):
+                    self._by_ending[ending].append(path)
 
     def find(self, name: str, named_in: Path) -> Path | None:
-        """The image whose path shares the longest ending with `name`, looking first beside the file that names it."""
-        names = _names(named_in.parent.relative_to(self._folder)) + _names(name.strip())
-        for start in range(len(names)):
-            found = self._by_tail.get(names[start:], [])
-            if len(found) > 1:
-                raise InputError(f"{named_in}: {name!r} could be {found[0]} or {found[1]}; give its folder and suffix")
-            if found:
-                return found[0]
-        return None
+        """The image beside the naming file, or else the one whose path ends `name` or ends in it."""
+        names = tuple(part for part in _names(name) if part != "..")
+        beside = _names(named_in.parent.relative_to(self._folder)) + names
+        matches = [self._by_path.get(beside), self._by_ending.get(names), *map(self._by_path.get, _endings(names))]
+        found = next(filter(None, matches), [])
+        if len(found) > 1:
+            raise InputError(f"{named_in}: {name!r} could be {found[0]} or {found[1]}; give its folder and suffix")
+        return found[0] if found else None
+
+
+def _read_parts(file: Path, index: _ImageIndex) -> dict[Path, str]:
+    """Images may be left out, and rows may outlive their images; both at once suggest a mistyped name."""
+    if not file.exists():
+        return {}
+    parts: dict[Path, str] = {}
+    strays = []
+    for row in read_table(file, ("image", "file", "filename", "path"), ("part", "part_id")):
+        path = index.find(row.text("image"), file)
+        if path is None:
+            strays.append(row)
+        elif parts.setdefault(path, row.text("part")) != row.text("part"):
+            raise row.error(f"{row.text('image')} is already listed as part {parts[path]!r}")
+    unlisted = [path for path in index.paths if path not in parts]
+    if strays and unlisted:
+        raise strays[0].error(f"there is no image {strays[0].text('image')!r}, and no row for {unlisted[0]}")
+    return parts
+
+
+def _endings(names: tuple[str, ...]) -> list[tuple[str, ...]]:
+    return [names[start:] for start in range(len(names))]
 
 
 def _names(path: Path | str) -> tuple[str, ...]:
@@ -170,7 +188,7 @@ def _find_drawings(folder: Path, index: _ImageIndex) -> dict[Path, Drawing]:
     return drawings
 
 
-def _kind(image: LabelledImage, top_folder: str) -> str | None:
+def _kind(image: LabelledImage, top_folder: str, *, filed_as_defective: bool) -> str | None:
     """What the image's labels and its place say that it shows; None where they leave that open."""
     kinds = [kind for kind, _ in image.mask_files]
     if image.drawing:
@@ -179,7 +197,7 @@ def _kind(image: LabelledImage, top_folder: str) -> str | None:
             raise InputError(f"{image.path} is in {top_folder}/, but {image.drawing.file} marks a {kinds[0]!r} on it")
     if kinds:
         return top_folder if top_folder in kinds else kinds[0]
-    return GOOD if image.drawing or top_folder.casefold() == GOOD else None
+    return GOOD if top_folder.casefold() == GOOD or (image.drawing and not filed_as_defective) else None
 
 
 def _explain_unlabelled(folder: Path, paths: list[Path]) -> str:
