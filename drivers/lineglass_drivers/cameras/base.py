@@ -1,9 +1,12 @@
 """The interface of every source of frames."""
 
-from abc import ABC, abstractmethod
-from typing import Literal, Self
+from __future__ import annotations
 
-from lineglass_drivers.frame import Frame, Unreadable
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Literal, Self
+
+if TYPE_CHECKING:  # Reading a station file does not need NumPy.
+    from lineglass_drivers.frame import Frame, Unreadable
 
 Origin = Literal["camera", "folder", "replay", "simulated"]
 TriggerMode = Literal["free", "software", "hardware"]

@@ -1,0 +1,42 @@
+"""Name the files of a rotating folder, and keep it under its quota."""
+
+import io
+import logging
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+from lineglass_drivers.recording.layout import SUFFIX
+from lineglass_drivers.recording.records import written_by_lineglass
+from lineglass_drivers.recording.settings import RecordingSettings
+
+log = logging.getLogger(__name__)
+
+MB = 1_000_000
+
+# The serial number comes first, so that a stepped wall clock cannot reorder the files.
+_NAME = re.compile(rf"lineglass-(\d{{8}})-\d{{8}}T\d{{6}}Z{re.escape(SUFFIX)}")
+
+
+def begin_next_file(settings: RecordingSettings, needed_bytes: int) -> io.FileIO:
+    """Delete the oldest recordings until a full file (of `needed_bytes` at least) fits, and create it."""
+    settings.folder.mkdir(parents=True, exist_ok=True)
+    numbered = {int(name[1]): path for path in settings.folder.iterdir() if (name := _NAME.fullmatch(path.name))}
+    oldest_first = [path for _, path in sorted(numbered.items()) if not path.is_symlink() and path.is_file()]
+    _trim(oldest_first, settings.quota_mb * MB - max(settings.file_mb * MB, needed_bytes))
+    name = f"lineglass-{max(numbered, default=0) + 1:08d}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}{SUFFIX}"
+    return io.FileIO(settings.folder / name, "x")
+
+
+def _trim(oldest_first: list[Path], allowed_bytes: float) -> None:
+    sizes = {path: path.stat().st_size for path in oldest_first}
+    excess = sum(sizes.values()) - allowed_bytes
+    for path, size in sizes.items():
+        if excess <= 0:
+            return
+        try:
+            if written_by_lineglass(path):
+                path.unlink()
+            excess -= size  # Someone else's file does not count against the quota.
+        except OSError as error:  # Windows keeps a file that is open in a viewer.
+            log.warning("%s: cannot be deleted to meet the quota: %s", path, error.strerror)
