@@ -1,0 +1,106 @@
+"""A taught model, and its file: a NumPy archive of arrays with a JSON header. Nothing in it is code."""
+
+import io
+import json
+import os
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field, ValidationError
+
+from lineglass.defects.exposure import ExposureLimits
+from lineglass.defects.network import Network
+from lineglass.defects.recursion import Classifier
+from lineglass.defects.scene import Setup
+from lineglass.defects.stored import Stored
+from lineglass_drivers.errors import InputError
+
+KIND = "lineglass defect model"
+VERSION = 1
+HEADER = "header.json"
+MAX_BYTES = 64 << 20
+"""Unpacked. A model is under 1 MB however much was taught."""
+
+
+class Model(Stored):
+    setup: Setup
+    limits: ExposureLimits
+    networks: list[Network] = Field(min_length=1)
+    classifier: Classifier
+
+    @property
+    def colour(self) -> bool:
+        return self.setup.colour
+
+    @property
+    def kinds(self) -> list[str]:
+        """The classes of defect that it knows."""
+        return self.classifier.kinds
+
+    def to_bytes(self) -> bytes:
+        """The model's file. The same model always gives the same bytes."""
+        arrays: dict[str, Any] = {}
+        header = {"kind": KIND, "version": VERSION, "model": self.model_dump(mode="json", context=arrays)}
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:
+            archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header, indent=1))
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w") as member:
+                    np.lib.format.write_array(member, array, allow_pickle=False)
+        return buffer.getvalue()
+
+
+def parse_model(data: bytes, name: str) -> Model:
+    """Read a model file's bytes; `name` is for messages."""
+    wrong_kind = InputError(f"{name}: not a Lineglass defect model; `lineglass teach` writes one")
+    if not data.startswith(b"PK"):
+        raise wrong_kind
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if HEADER not in archive.namelist() or sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+                raise wrong_kind
+            header = json.loads(archive.read(HEADER))
+            if not isinstance(header, dict) or header.get("kind") != KIND:
+                raise wrong_kind
+            if header["version"] > VERSION:
+                raise InputError(
+                    f"{name}: the model's format is version {header['version']}, newer than the version {VERSION} "
+                    "that this Lineglass reads; upgrade Lineglass, or teach the model again"
+                )
+            arrays = {
+                member.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(member)))
+                for member in archive.namelist()
+                if member != HEADER
+            }
+        return Model.model_validate(header["model"], context=arrays)
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, EOFError, RuntimeError) as error:
+        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+        raise InputError(f"{name}: the model file is corrupt ({cause}); copy or teach it again") from error
+
+
+def read_model(path: Path) -> Model:
+    try:
+        with Path(path).open("rb") as file:
+            return parse_model(file.read(MAX_BYTES), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def write_model(model: Model, path: Path) -> None:
+    """Write to exactly `path`, which holds the old file or the whole new one at every moment."""
+    try:
+        with tempfile.TemporaryDirectory(dir=Path(path).parent, prefix=".lineglass-") as folder:
+            draft = Path(folder) / "model"
+            with draft.open("wb") as file:
+                file.write(model.to_bytes())
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write the model: {error.strerror}") from error

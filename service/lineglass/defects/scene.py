@@ -1,0 +1,85 @@
+"""What is in a frame before any defect is looked for: the parts, and where to search each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lineglass.contours.evolution import Mask
+from lineglass.defects.channels import describe_cells
+from lineglass.defects.part import Belt, Blob, depth_inside, find_blobs
+from lineglass.defects.stored import Floats, Stored
+from lineglass.defects.view import Box, View, box_around, crop, make_view, reduction_for
+from lineglass_drivers.errors import InputError
+from lineglass_drivers.frame import Image
+
+MIN_SIDE_PX = 16
+CONTEXT_CELLS = 12
+"""How much belt around a part its channels see."""
+RIM_CELLS = 1.5
+"""How far outside a part's hull a defect may lie."""
+
+
+class Setup(Stored):
+    """The camera and the belt, as taught."""
+
+    colour: bool
+    reduction: float
+    belt: Belt | None
+
+    def view(self, image: Image) -> View:
+        """Check a frame and reduce it: on a belt as taught, otherwise further if it is larger than the taught ones."""
+        if image.dtype not in (np.uint8, np.uint16) or image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,)):
+            raise InputError(f"expected a grey or BGR image of uint8 or uint16, not {image.dtype} {image.shape}")
+        if (image.shape[2:] == (3,)) != self.colour:
+            taught, found = ("colour", "grey") if self.colour else ("grey", "colour")
+            raise InputError(
+                f"the image is {found}, but the model was taught on {taught} images; "
+                f"set the camera to {taught}, or teach on {found} images"
+            )
+        needed = reduction_for(image)
+        reduction = max(self.reduction, needed / 2 if self.belt else needed)
+        if min(image.shape[:2]) < MIN_SIDE_PX * reduction:
+            raise InputError(f"the image is only {image.shape[1]}x{image.shape[0]} pixels, too small to inspect")
+        return make_view(image, reduction)
+
+    def pieces_of_part(self, view: View, window: Box) -> list[Blob]:
+        """In a frame of one part: the largest blob, and any others wholly in view, which may have broken off it."""
+        blobs = find_blobs(view.cells, self.belt, window) if self.belt else []
+        return blobs[:1] + [blob for blob in blobs[1:] if blob.whole]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One part. The maps cover `box`, in cells of the view."""
+
+    view: View
+    box: Box
+    depth: Floats
+    """The distance to the background in cells: to the belt, or else to the frame's edge."""
+    searched: Mask
+    channels: Floats
+
+    @property
+    def origin(self) -> tuple[int, int]:
+        return self.box[1].start, self.box[0].start
+
+
+def make_scene(view: View, blobs: Sequence[Blob], window: Box) -> Scene:
+    """The scene of the part that `blobs` make up; without any, of the whole frame. Only `window` is searched."""
+    if blobs:
+        points = np.concatenate([blob.hull for blob in blobs])
+        box = box_around(points, CONTEXT_CELLS, view.cells.shape)
+        origin, shape = np.array([box[1].start, box[0].start], np.int32), view.cells[box].shape
+        depth = depth_inside([blob.outline - origin for blob in blobs], shape)
+        depths = depth, depth_inside([blob.hull - origin for blob in blobs], shape)
+        searched = depths[1] >= -RIM_CELLS
+    else:
+        box = view.all_cells
+        down, across = (np.minimum(steps, steps[::-1]) for steps in map(np.arange, view.cells.shape[:2]))
+        depths = across[None, :].astype(np.float32), down[:, None].astype(np.float32)
+        depth = np.minimum(*depths)
+        searched = np.ones(depth.shape, np.bool_)
+    allowed = np.zeros(view.cells.shape[:2], np.bool_)
+    allowed[window] = True
+    return Scene(view, box, depth, searched & allowed[box], describe_cells(crop(view, box), depths))
