@@ -43,7 +43,6 @@ class Handshake:
         self._now_s = 0.0
 
         self._acknowledge_zeroed = self._trigger_zeroed = False
-        self._trigger_taken = 0
         self._tickets = Tickets()
         self._waiting: deque[Result] = deque()
         self._result_id = 0
@@ -102,7 +101,8 @@ class Handshake:
             self._status(),
             boot_id=self.boot_id,
             recipe=self._recipe,
-            trigger_taken=self._trigger_taken,
+            trigger_taken=(self.plc.trigger or 0) if self.armed else 0,
+            armed=int(self.armed),
         )
         if not self._waiting:
             return words
@@ -150,7 +150,7 @@ class Handshake:
             # What still waits is old, and a gap follows it.
             self.dropped += self.waiting
             self._waiting.clear()
-            self.armed, self.overrun, self._trigger_taken = True, False, 0
+            self.armed, self.overrun = True, False
 
     def _take_trigger(self, part_id: int) -> int | None:
         if len(self._tickets) >= MAX_OPEN_TRIGGERS:
@@ -158,7 +158,6 @@ class Handshake:
             return None
         # A PLC that restarts counts its parts again, and must not find an earlier part's accept under the new id.
         self._waiting = deque(withdrawn(result) if result.part_id == part_id else result for result in self._waiting)
-        self._trigger_taken = part_id
         ticket = self._tickets.open(part_id, self._now_s + self._deadline_s + GRACE_S)
         if self._judge_lost:
             self.post(part_id, Reason.FAILED, 0.0, ticket)

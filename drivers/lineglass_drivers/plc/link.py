@@ -1,21 +1,19 @@
 """The station's link to its PLC."""
 
-import importlib
 import secrets
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Self
 
-from lineglass_drivers.errors import InputError
 from lineglass_drivers.plc.exchange import Exchange, OnRecipeWanted, OnTrigger
+from lineglass_drivers.plc.extras import import_adapter
 from lineglass_drivers.plc.handshake import Handshake
 from lineglass_drivers.plc.settings import PlcSettings
 from lineglass_drivers.plc.words import WORD_MAX, Status
 from lineglass_drivers.reasons import Reason
 
-EXTRA_OF_MODULE = {"asyncua": "opcua", "snap7": "s7", "pylogix": "logix"}
 DRAIN_POLL_S = 0.005
 
 
@@ -63,7 +61,7 @@ class PlcLink:
         self._running = ExitStack()
 
     def __enter__(self) -> Self:
-        self._running.enter_context(_adapter(self._settings.protocol)(self._settings, self._exchange))
+        self._running.enter_context(import_adapter(self._settings.protocol).serve(self._settings, self._exchange))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -118,16 +116,3 @@ class PlcLink:
         with self._exchange.handshake() as handshake:
             yield handshake
         self._exchange.on_change()
-
-
-def _adapter(protocol: str) -> Callable[[PlcSettings, Exchange], AbstractContextManager[None]]:
-    """The `serve` function of the protocol's module, which is imported only now since its library may be absent."""
-    try:
-        module = importlib.import_module(f"lineglass_drivers.plc.adapters.{protocol}")
-    except ModuleNotFoundError as error:
-        extra = EXTRA_OF_MODULE.get((error.name or "").partition(".")[0])
-        if extra is None:
-            raise
-        raise InputError(f'the PLC protocol "{protocol}" needs an extra: pip install "lineglass[{extra}]"') from error
-    serve: Callable[[PlcSettings, Exchange], AbstractContextManager[None]] = module.serve
-    return serve

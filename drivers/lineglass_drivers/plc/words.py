@@ -9,7 +9,7 @@ WORD_MAX = 0xFFFF
 STATION_WORD_COUNT = 16
 
 _WORDS = struct.Struct(f">{STATION_WORD_COUNT}H")
-_FIELDS = struct.Struct(">8HfH10x")
+_FIELDS = struct.Struct(">8Hf2H8x")
 
 
 class Status(IntFlag):
@@ -38,6 +38,7 @@ class StationWords(NamedTuple):
     recipe: int = 0
     value: float = 0.0
     trigger_taken: int = 0
+    armed: int = 0
 
     def to_registers(self) -> list[int]:
         return list(_WORDS.unpack(_FIELDS.pack(*self)))

@@ -58,42 +58,55 @@ def _explain(error: Exception) -> str:
     return f"{os.strerror(code)}; {CURES[code]}" if code in CURES else str(error)
 
 
-def admits(transport: asyncio.BaseTransport, settings: ServerSettings, exchange: Exchange) -> bool:
-    peer = transport.get_extra_info("peername")
-    if peer and not settings.allows(peer[0]):
-        exchange.report(f"refused {peer[0]}, which is not in allowed_peers")
-        return False
-    return bool(peer)
+class Peers:
+    """The open connections of one port: only from allowed peers, and only so many."""
+
+    def __init__(self, settings: ServerSettings, exchange: Exchange) -> None:
+        self._settings = settings
+        self._exchange = exchange
+        self._heard_s: dict[asyncio.WriteTransport, float] = {}
+
+    def admit(self, transport: asyncio.WriteTransport) -> bool:
+        """Say whether a new connection may stay, and close it if not."""
+        peer = transport.get_extra_info("peername")
+        if peer is None or not self._settings.allows(peer[0]):
+            if peer:
+                self._exchange.report(f"refused {peer[0]}, which is not in allowed_peers")
+            self.drop(transport)
+            return False
+        if len(self._heard_s) >= MAX_CONNECTIONS:
+            # Each power cut of a PLC leaves a dead connection behind, and those must never lock it out.
+            self.drop(min(self._heard_s, key=self._heard_s.__getitem__))
+        self._heard_s[transport] = -math.inf
+        return True
+
+    def heard(self, transport: asyncio.WriteTransport) -> None:
+        if transport in self._heard_s:
+            self._heard_s[transport] = time.monotonic()
+
+    def drop(self, transport: asyncio.WriteTransport) -> None:
+        self._heard_s.pop(transport, None)
+        transport.abort()
 
 
 @asynccontextmanager
 async def listen(settings: ServerSettings, exchange: Exchange, converse: Conversation) -> AsyncIterator[None]:
     """Hold a conversation with each allowed peer."""
-    answered_s: dict[asyncio.WriteTransport, float] = {}
+    peers = Peers(settings, exchange)
 
     async def attend(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        transport = writer.transport
+        if not peers.admit(writer.transport):
+            return
         try:
-            if not admits(transport, settings, exchange):
-                return
-            if len(answered_s) >= MAX_CONNECTIONS:
-                # Each power cut of a PLC leaves a dead connection behind, and those must never lock it out.
-                quietest = min(answered_s, key=answered_s.__getitem__)
-                del answered_s[quietest]
-                quietest.abort()
-            answered_s[transport] = -math.inf
             async for reply in converse(reader):
-                if transport.is_closing():
-                    return
-                answered_s[transport] = time.monotonic()
+                peers.heard(writer.transport)
                 writer.write(reply)
                 await writer.drain()
                 await asyncio.sleep(0)  # A peer with a backlog of requests takes turns with the others.
         except (OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
             pass  # The peer has gone, or the link is closing.
         finally:
-            answered_s.pop(transport, None)
-            transport.abort()
+            peers.drop(writer.transport)
 
     server = await asyncio.start_server(attend, settings.host, settings.port)
     try:

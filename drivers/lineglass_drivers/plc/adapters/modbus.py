@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 
 from pymodbus.constants import ExcCodes
 from pymodbus.exceptions import ModbusIOException
-from pymodbus.framer import FramerSocket
+from pymodbus.framer.base import FramerSocket
 from pymodbus.pdu import ModbusPdu, PDUexception
 
 from lineglass_drivers.plc.adapters.listener import listen, on_own_thread

@@ -1,0 +1,1 @@
+"""Plays the PLC, to commission a station."""
