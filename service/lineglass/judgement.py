@@ -1,11 +1,16 @@
 """What the findings of every inspector have in common."""
 
-from pydantic import BaseModel, ConfigDict, computed_field
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, computed_field
 
 from lineglass_drivers.reasons import Reason, Verdict
 
 Point = tuple[float, float]
 """(x, y) in pixels of the input image, with pixel centres at integers."""
+
+Text = Annotated[str, BeforeValidator(lambda text: str(text).encode(errors="replace").decode())]
+"""Text that may quote a file name, whose bytes need not be valid UTF-8."""
 
 
 class Record(BaseModel):
@@ -16,7 +21,7 @@ class Record(BaseModel):
 
 class Judgement(Record):
     reason: Reason
-    detail: str = ""
+    detail: Text = ""
     """The reason in words, for an operator."""
 
     @computed_field  # type: ignore[prop-decorator]

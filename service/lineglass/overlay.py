@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from lineglass.defects.findings import Region
+from lineglass.findings import Findings
 from lineglass.hardness.indentation import Indentation
 from lineglass.judgement import Point
 from lineglass_drivers.frame import Image
@@ -20,6 +21,10 @@ def displayable(image: Image) -> Image:
     if image.dtype != np.uint8:
         image = cv2.convertScaleAbs(image, alpha=255 / 65535)
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image.copy()
+
+
+def draw_findings(image: Image, findings: Findings) -> Image:
+    return draw_regions(draw_indentations(image, findings.indentations or ()), findings.regions or ())
 
 
 def draw_indentations(image: Image, indentations: Sequence[Indentation]) -> Image:

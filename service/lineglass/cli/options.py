@@ -14,3 +14,5 @@ UmPerPx = Annotated[float | None, Option(help="The scale, in micrometres a pixel
 Load = Annotated[str | None, Option(help="The test load, such as HV0.2, '500 gf' or '9.807 N'.")]
 StationFile = Annotated[Path | None, Option("--station", metavar="FILE", help="Take the recipe from a station file.")]
 Model = Annotated[Path | None, Option(metavar="FILE", help="A model that `lineglass teach` wrote.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Use the Dask cluster whose scheduler is there.")]
+DecimalComma = Annotated[bool, Option("--decimal-comma", help="Write CSV with semicolons and decimal commas.")]

@@ -1,0 +1,82 @@
+"""What `run`, `replay` and `demo` share: load a station's recipes, run it, and print its results."""
+
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+import typer
+
+from lineglass.cli.progress import progress
+from lineglass.recipe import LoadedRecipe, Recipe
+from lineglass.station.result import Result
+from lineglass.station.settings import Station
+from lineglass.station.supervisor import Supervisor
+from lineglass.validation import amended
+from lineglass_drivers.errors import InputError
+
+
+def load_recipes(station: Station) -> dict[int, LoadedRecipe]:
+    """A simulated conveyor that names no model gets one taught on simulated fillets."""
+    recipes = {}
+    for number, recipe in station.all_recipes.items():
+        if recipe.defects and recipe.defects.model is None:
+            if station.camera.origin != "simulated":
+                raise InputError(
+                    f"recipe {number} has no model: set defects.model or --model; `lineglass teach` makes one"
+                )
+            recipe = _with_simulated_model(recipe)
+        recipes[number] = recipe.load()
+    return recipes
+
+
+def _with_simulated_model(recipe: Recipe) -> Recipe:
+    from lineglass.defects.simulated_model import simulated_model_path
+
+    assert recipe.defects is not None
+    with progress() as report:
+        return amended(recipe, defects=amended(recipe.defects, model=simulated_model_path(report)))
+
+
+def host_and_port(option: str, text: str) -> dict[str, object]:
+    host, _, port = text.rpartition(":")
+    if not port.isdecimal():
+        raise InputError(f"{option} takes HOST:PORT, such as 127.0.0.1:5020, not {text!r}")
+    return {"host": host.strip("[]") or "127.0.0.1", "port": int(port)}
+
+
+def run_until_stopped(supervisors: Sequence[Supervisor], show: Callable[[Result], None]) -> None:
+    """Return when every source has ended, or at Ctrl-C. If one station fails, the others stop too."""
+    lock, errors = threading.Lock(), []
+
+    def stop(*_: object) -> None:
+        for supervisor in supervisors:
+            supervisor.stop()
+
+    def follow(supervisor: Supervisor) -> None:
+        try:
+            for result in supervisor:
+                with lock:
+                    show(result)
+        except Exception as error:
+            errors.append(error)
+            stop()
+
+    for station in (supervisor.station for supervisor in supervisors):
+        page = f", and its page is at http://{station.console.host}:{station.console.port}" if station.console else ""
+        if not station.publisher.endpoint.endswith("*"):
+            typer.echo(f"{station.name} publishes on {station.publisher.endpoint}{page}", err=True)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    followers = [threading.Thread(target=follow, args=[supervisor], daemon=True) for supervisor in supervisors]
+    with ExitStack() as running:
+        for supervisor, follower in zip(supervisors, followers, strict=True):
+            running.enter_context(supervisor)
+            follower.start()
+        for supervisor, follower in zip(supervisors, followers, strict=True):
+            while follower.is_alive() and not supervisor.stopped:
+                follower.join(0.1)
+    for follower in followers:
+        follower.join(1)  # not for ever: nobody may be reading the output
+    if errors:
+        raise errors[0]

@@ -1,0 +1,59 @@
+"""A recipe says how to inspect: with which inspectors, against which limits and model."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from pydantic import model_validator
+
+from lineglass.defects.recipe import DefectRecipe
+from lineglass.hardness.recipe import HardnessRecipe
+from lineglass_drivers.settings import Settings
+
+
+class Recipe(Settings):
+    name: str = "default"
+    hardness: HardnessRecipe | None = None
+    defects: DefectRecipe | None = None
+
+    @model_validator(mode="after")
+    def _has_an_inspector(self) -> Self:
+        if self.hardness is None and self.defects is None:
+            raise ValueError("nothing to inspect: add a [hardness] table, a [defects] table, or both")
+        return self
+
+    def load(self) -> "LoadedRecipe":
+        """Read every file that the recipe names."""
+        model = self.defects.model.read_bytes() if self.defects and self.defects.model else None
+        if model is not None:
+            from lineglass.defects.model import parse_model
+
+            parse_model(model, str(self.defects and self.defects.model))
+        hardness = self.hardness and self.hardness.resolved()
+        defects = self.defects and self.defects.model_copy(update={"model": None})
+        return LoadedRecipe(Recipe(name=self.name, hardness=hardness, defects=defects), model)
+
+
+@dataclass(frozen=True)
+class LoadedRecipe:
+    """A recipe that needs no file, so that it means the same in a worker, on another host and in a recording."""
+
+    recipe: Recipe
+    model: bytes | None
+
+    def __hash__(self) -> int:
+        return hash(self.hash)
+
+    @cached_property
+    def model_hash(self) -> str | None:
+        return None if self.model is None else _short_hash(self.model)
+
+    @cached_property
+    def hash(self) -> str:
+        """Of all that bears on the findings, the model included."""
+        return _short_hash(f"{self.recipe.model_dump_json()}{self.model_hash}".encode())
+
+
+def _short_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]

@@ -1,0 +1,137 @@
+"""Start a station's processes, notice when one dies or freezes, and start it again."""
+
+import math
+import secrets
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from lineglass.station.messages import Beat
+from lineglass.station.node import Plan
+from lineglass.station.result import STARTING, Health
+
+SILENT_S = 1.2  # without a heartbeat, a process on the verdict's path counts as frozen
+STUCK_S = 10.0  # without its main loop coming round; also the silence allowed off the verdict's path
+STARTING_S = 300.0  # the first start compiles the kernels, and a camera driver may block while it opens
+BACK_OFF_S = (0.0, 0.1, 0.5, 1.0, 2.0, 5.0)
+VERDICT_PATH = ("camera", "worker", "judge", "plc")
+
+
+@dataclass
+class Member:
+    name: str
+    process: subprocess.Popen[bytes] | None = None
+    key: str = ""
+    address: str | None = None
+    beat: Beat | None = None
+    heard_s: float = 0.0
+    start_s: float = 0.0
+    restarts: int = 0
+    failed_starts: int = 0
+    """In a row, without becoming ready."""
+    last_fault: str = ""
+
+    @property
+    def role(self) -> str:
+        return self.name.partition("-")[0]
+
+    @property
+    def ready(self) -> bool:
+        return self.beat is not None and self.beat.ready
+
+    @property
+    def health(self) -> Health:
+        return Health(
+            pid=self.process and self.process.pid,
+            ready=self.ready,
+            restarts=self.restarts,
+            note=self.beat.note if self.beat else STARTING,
+            counts=self.beat.counts if self.beat else {},
+        )
+
+
+class Crew:
+    """`stuck_s` is how long one turn of a main loop, such as one inspection, may take."""
+
+    def __init__(self, names: Iterable[str], make_plan: Callable[[Member], Plan], stuck_s: float) -> None:
+        self.members = {name: Member(name) for name in names}
+        self._make_plan, self._stuck_s = make_plan, max(stuck_s, STUCK_S)
+
+    def with_key(self, key: str) -> Member | None:
+        return next((member for member in self.members.values() if member.key == key), None)
+
+    def heard(self, beat: Beat, now_s: float) -> Member | None:
+        if member := self.with_key(beat.key):
+            member.beat, member.heard_s = beat, now_s
+            member.failed_starts = 0 if beat.ready else member.failed_starts
+        return member
+
+    def excuse_silence(self, now_s: float) -> None:
+        """For when the supervisor itself was held up, and so could hear nothing."""
+        for member in self.members.values():
+            member.heard_s = now_s
+
+    def tend(self, now_s: float) -> list[Member]:
+        """Start what is due to start, and return the members that have just been lost."""
+        lost = []
+        for member in self.members.values():
+            if member.process is None:
+                if now_s >= member.start_s:
+                    self._start(member, now_s)
+            elif fault := self._fault(member, member.process, now_s):
+                member.failed_starts += not member.ready
+                member.start_s = now_s + BACK_OFF_S[min(member.failed_starts, len(BACK_OFF_S) - 1)]
+                member.restarts, member.last_fault = member.restarts + 1, fault
+                _end(member)
+                lost.append(member)
+        return lost
+
+    def dismiss(self, names: Iterable[str], patience_s: float, interrupted: Callable[[], bool] = bool) -> None:
+        """Wait for these members to exit, and end those that do not."""
+        members, until_s = [self.members[name] for name in names], time.monotonic() + patience_s
+        while time.monotonic() < until_s and not interrupted():
+            if not any(member.process and member.address and member.process.poll() is None for member in members):
+                break
+            time.sleep(0.005)
+        for member in members:
+            member.start_s = math.inf
+            _end(member)
+
+    def _start(self, member: Member, now_s: float) -> None:
+        member.key, member.heard_s = secrets.token_hex(4), now_s
+        # In a group of its own, a process is spared the terminal's Ctrl-C, and stops when the supervisor says so.
+        member.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "lineglass.station.processes", member.role],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        assert member.process.stdin is not None
+        with suppress(OSError):  # it died at once, which the next round notices
+            member.process.stdin.write(self._make_plan(member).model_dump_json().encode() + b"\n")
+            member.process.stdin.flush()
+
+    def _fault(self, member: Member, process: subprocess.Popen[bytes], now_s: float) -> str | None:
+        if (status := process.poll()) is not None:
+            return f"ended with status {status}"
+        silent_s = SILENT_S if member.role in VERDICT_PATH else STUCK_S
+        if now_s - member.heard_s > (silent_s if member.ready else STARTING_S):
+            return "froze"
+        if member.beat and member.beat.stalled_s > (self._stuck_s if member.ready else STARTING_S):
+            return "got stuck"
+        return None
+
+
+def _end(member: Member) -> None:
+    if process := member.process:
+        process.kill()
+        with suppress(subprocess.TimeoutExpired):  # held by a dead disk or driver; it runs no more code
+            process.wait(0.1)
+        with suppress(OSError):
+            assert process.stdin is not None
+            process.stdin.close()
+    member.process, member.key, member.address, member.beat = None, "", None, None

@@ -1,0 +1,46 @@
+"""Whether a station can inspect, from the health of its processes."""
+
+import math
+import time
+
+from lineglass.station.crew import Crew
+from lineglass.station.result import STARTING
+from lineglass.station.settings import Station
+
+ARMING_S = 3.0  # how long a replay waits for a PLC, which would miss the results from before it armed the link
+
+
+class Readiness:
+    def __init__(self, station: Station, crew: Crew) -> None:
+        self._station, self._members = station, crew.members
+        self._started_s = math.inf
+
+    @property
+    def started(self) -> bool:
+        """Whether every process has been ready. From then on, a station that is not ready has a fault."""
+        return self._started_s < math.inf
+
+    @property
+    def staffed(self) -> bool:
+        others = (member for member in self._members.values() if member.name != "camera")
+        return self.started or (self._workers > 0 and all(member.ready for member in others))
+
+    def faults(self, recipe_fault: str | None) -> list[str]:
+        """What keeps the station from inspecting. It can do without one worker, the disk and the page."""
+        if not self.started and self.staffed and self._members["camera"].ready:
+            self._started_s = time.monotonic()
+        needed = [m for m in self._members.values() if m.name in ("camera", "judge", "plc") or not self.started]
+        faults = [f"{member.name}: {member.health.note}" for member in needed if not member.ready]
+        if not faults and not self._workers:
+            faults.append("no worker is ready" if self.started else f"workers: {STARTING}")
+        return [*faults, recipe_fault] if recipe_fault else faults
+
+    def awaits_plc(self) -> bool:
+        if "plc" not in self._members or self._station.camera.origin != "replay":
+            return False
+        return not self._members["plc"].health.counts.get("armed") and time.monotonic() < self._started_s + ARMING_S
+
+    @property
+    def _workers(self) -> int:
+        """As the camera counts them, remote ones included."""
+        return self._members["camera"].health.counts.get("workers", 0)

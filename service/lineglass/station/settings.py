@@ -1,0 +1,91 @@
+"""The tables of a station file."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from lineglass.console.settings import ConsoleSettings
+from lineglass.defects.recipe import DefectRecipe
+from lineglass.defects.tracking import BeltSettings
+from lineglass.hardness.recipe import HardnessRecipe
+from lineglass.history.settings import HistorySettings
+from lineglass.recipe import Recipe
+from lineglass_drivers.cameras.base import TriggerMode
+from lineglass_drivers.cameras.settings import CameraSettings
+from lineglass_drivers.plc.settings import PlcSettings
+from lineglass_drivers.recording.settings import RecordingSettings
+from lineglass_drivers.settings import Settings
+
+FIRST_RECIPE = 1
+MAX_WORKERS = 64
+DELIVERY_MS = 15
+
+
+class Timing(Settings):
+    deadline_ms: float = Field(1000, ge=1, le=600_000)
+    """From a part's trigger, or its frame, to its verdict. A part still undecided then is rejected."""
+    pairing_ms: float = Field(200, gt=0, le=600_000)
+    """How far apart in time a trigger and its frame may be."""
+    camera_silence_ms: float = Field(1500, ge=100)
+    """A free-running camera that sends nothing for this long is a fault, and is opened again."""
+
+    def expiry_s(self, since_s: float) -> float:
+        """When to give a part up, so that its reject is out by the deadline."""
+        return since_s + (self.deadline_ms - min(DELIVERY_MS, self.deadline_ms / 10)) / 1000
+
+
+class Publisher(Settings):
+    endpoint: str = "tcp://127.0.0.1:5556"
+    """Where the ZeroMQ PUB socket binds."""
+
+
+class Station(Settings):
+    name: str = "station"
+    workers: int = Field(2, ge=1, le=MAX_WORKERS)
+    alarm_after_rejects: int = Field(10, ge=1)
+    """This many rejects in a row raise the alarm, until the next accept."""
+    camera: CameraSettings
+    hardness: HardnessRecipe | None = None
+    defects: DefectRecipe | None = None
+    recipes: dict[Annotated[int, Field(gt=FIRST_RECIPE, le=65535)], Recipe] = Field(default_factory=dict)
+    """Further recipes by the number that selects them. `hardness` and `defects` make up recipe 1."""
+    belt: BeltSettings | None = None
+    """Track parts across frames. Without it, a frame is a part."""
+    timing: Timing = Timing()
+    publisher: Publisher = Publisher()
+    plc: PlcSettings | None = None
+    history: HistorySettings | None = None
+    console: ConsoleSettings | None = None
+    recording: RecordingSettings | None = None
+
+    @property
+    def all_recipes(self) -> dict[int, Recipe]:
+        return {FIRST_RECIPE: Recipe(name=self.name, hardness=self.hardness, defects=self.defects), **self.recipes}
+
+    @property
+    def trigger(self) -> TriggerMode:
+        return self.camera.trigger
+
+    @property
+    def pairs_by_time(self) -> bool:
+        """Whether a wire triggers the camera while the PLC names the parts, so that only time ties the two."""
+        return self.trigger == "hardware" and self.plc is not None
+
+    @property
+    def frames_are_parts(self) -> bool:
+        return self.belt is None and not self.pairs_by_time
+
+    @model_validator(mode="after")
+    def _tables_agree(self) -> Self:
+        if self.hardness is None and self.defects is None:
+            raise ValueError("nothing to inspect: add a [hardness] table, a [defects] table, or both")
+        for number, recipe in self.all_recipes.items():
+            if self.plc and recipe.hardness and not recipe.hardness.has_limits:
+                raise ValueError(f"a station with a PLC link needs hardness limits, and recipe {number} has none")
+            if self.belt and (recipe.hardness or not recipe.defects):
+                raise ValueError(f"[belt] works with the defect inspector alone, unlike recipe {number}")
+        if self.belt and self.trigger != "free":
+            raise ValueError("[belt] needs a free-running camera; with a trigger, a frame is a part")
+        if self.pairs_by_time and 3 * self.timing.pairing_ms > self.timing.deadline_ms:
+            raise ValueError("with a hardware trigger, timing.deadline_ms must be at least three times pairing_ms")
+        return self

@@ -1,0 +1,34 @@
+"""Read a station file."""
+
+import re
+import tomllib
+from pathlib import Path
+
+from lineglass.station.settings import Station
+from lineglass.validation import validated
+from lineglass_drivers.errors import InputError
+
+MAX_BYTES = 1_000_000
+
+
+def read_station(path: Path) -> Station:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path}: over {MAX_BYTES:,} bytes, so not a station file")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        tables = tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}{_syntax_hint(text, error)}") from None
+    return validated(Station, tables, path, text)
+
+
+def _syntax_hint(text: str, error: tomllib.TOMLDecodeError) -> str:
+    place = re.search(r"line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1].strip() if place else ""
+    if "\\" in line:
+        return f": {line} (put a path with backslashes in single quotes)"
+    if re.search(r"=\s*\d+,\d", line):
+        return f": {line} (write decimals with a point)"
+    return f": {line}" if line else ""

@@ -1,0 +1,64 @@
+"""A worker's side of the desk: ask for a frame, inspect it, hand in the findings."""
+
+import time
+from contextlib import suppress
+
+import cv2
+import zmq
+
+from lineglass.findings import Findings
+from lineglass.inspection import Inspector, failed_inspection
+from lineglass.station import wire
+from lineglass.station.messages import Found, Free, Job, Message, RecipeCard
+from lineglass.station.wire import Letter, Socket
+from lineglass_drivers.frame import Image
+from lineglass_drivers.reasons import Reason
+
+ASK_AGAIN_S = 0.1
+
+
+class Worker:
+    def __init__(self, secret: str) -> None:
+        cv2.setNumThreads(1)
+        self._secret = secret
+        self._inspectors: dict[str, Inspector] = {}
+        self._asked_s = 0.0
+        self.inspected = 0
+
+    @property
+    def ready(self) -> bool:
+        return bool(self._inspectors)
+
+    def step(self, desk: Socket) -> None:
+        """Deal with one message from the desk, or wait a little for one."""
+        if not desk.poll(0) and time.monotonic() - self._asked_s >= ASK_AGAIN_S:
+            self._send(desk, Free(recipe_hashes=list(self._inspectors)))
+        if not desk.poll(round(1000 * ASK_AGAIN_S)):
+            return
+        match wire.unpack(self._secret, desk.recv_multipart(copy=False)):
+            case Letter(Job() as job, payload):
+                self._send(desk, self._inspect(job, wire.pixels_of(job, payload)))
+                self.inspected += 1
+            case Letter(RecipeCard() as card, payload) if (loaded := card.loaded(payload)).hash not in self._inspectors:
+                self._inspectors[loaded.hash] = Inspector(loaded)
+                self._asked_s = 0.0
+
+    def _send(self, desk: Socket, message: Message) -> None:
+        self._asked_s = time.monotonic()
+        with suppress(zmq.Again):  # the desk has gone, and counts this worker's frame as lost
+            desk.send_multipart(wire.pack(self._secret, message), zmq.NOBLOCK)
+
+    def _inspect(self, job: Job, pixels: Image) -> Found:
+        frame, source = job.taken.frame, job.taken.source
+        inspector, started_s = self._inspectors[job.taken.recipe_hash], time.perf_counter()
+        if not job.belt:
+            return Found(frame=frame, findings=inspector.inspect(pixels, source))
+        try:
+            views = inspector.inspect_belt(pixels)
+        except Exception as error:
+            return Found(frame=frame, findings=failed_inspection(source, error))
+        elapsed_ms = round(1000 * (time.perf_counter() - started_s), 3)
+        # The frame itself vouches for nothing: the tracker judges parts from their views.
+        return Found(
+            frame=frame, findings=Findings(source=source, reason=Reason.UNSEEN, elapsed_ms=elapsed_ms), views=views
+        )

@@ -1,0 +1,76 @@
+"""The socket at which workers, local or remote, ask for frames and hand in findings."""
+
+import time
+
+import zmq
+
+from lineglass.recipe import LoadedRecipe
+from lineglass.station import wire
+from lineglass.station.dispatcher import Dispatcher
+from lineglass.station.messages import Found, Free, Job, Message, Ping, RecipeCard
+from lineglass.station.wire import Letter, Payload, Socket
+
+PING_S = 0.05
+
+Worker = tuple[Socket, bytes]
+
+
+class WorkerDesk:
+    def __init__(self, recipes: dict[str, LoadedRecipe], *, belt: bool) -> None:
+        self.dispatcher: Dispatcher[Worker] = Dispatcher()
+        self.secrets: dict[Socket, str] = {}
+        """The sockets to poll, each with the secret that its messages bear."""
+        self._recipes, self._belt = recipes, belt
+        self._held: dict[Worker, list[str]] = {}
+        self._pinged_s = 0.0
+
+    @property
+    def workers(self) -> int:
+        return len(self._held)
+
+    def serve(self, socket: Socket, secret: str) -> None:
+        """Take a ROUTER socket into service."""
+        socket.router_mandatory = True
+        self.secrets[socket] = secret
+
+    def receive(self, socket: Socket, recipe_hash: str) -> None:
+        identity, *parts = socket.recv_multipart(copy=False)
+        worker = socket, identity.bytes
+        match wire.unpack(self.secrets[socket], parts):
+            case Letter(Free(recipe_hashes=held)) if worker not in self.dispatcher.busy:
+                # A worker gets frames only once it has loaded the recipe, which at first means compiling.
+                if recipe_hash in held:
+                    self._held[worker] = held
+                    self.dispatcher.worker_free(worker)
+                elif recipe_hash:
+                    self._send(worker, *RecipeCard.of(self._recipes[recipe_hash]))
+            case Letter(Found() as found):
+                self.dispatcher.worker_done(worker, found)
+
+    def dispatch(self) -> None:
+        now_s = time.monotonic()
+        if now_s - self._pinged_s > PING_S:  # a ROUTER learns that a peer has gone only by sending to it
+            self._pinged_s = now_s
+            for worker in [worker for worker in self._held if not self._send(worker, Ping())]:
+                self._forget(worker, had_the_frame=True)
+        for worker, task in self.dispatcher.assignments(now_s):
+            if (wanted := task.taken.recipe_hash) not in self._held[worker]:
+                self._send(worker, *RecipeCard.of(self._recipes[wanted]))
+                self._held[worker] = [*self._held[worker], wanted]
+            job = Job(taken=task.taken, shape=task.pixels.shape, dtype=task.pixels.dtype.name, belt=self._belt)
+            if not self._send(worker, job, task.pixels):
+                self._forget(worker, had_the_frame=False)
+
+    def _forget(self, worker: Worker, *, had_the_frame: bool) -> None:
+        del self._held[worker]
+        self.dispatcher.worker_gone(worker, had_the_frame=had_the_frame)
+
+    def _send(self, worker: Worker, message: Message, payload: Payload = b"") -> bool:
+        socket, identity = worker
+        try:
+            socket.send_multipart(
+                [identity, *wire.pack(self.secrets[socket], message, payload)], zmq.NOBLOCK, copy=False
+            )
+        except zmq.ZMQError:
+            return False
+        return True
