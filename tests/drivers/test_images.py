@@ -13,6 +13,8 @@ from lineglass_drivers import images
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.images import decode_image, find_images, read_image
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL.TiffImagePlugin")
+
 GREY = cv2.resize(np.random.default_rng(0).integers(0, 256, (6, 9), np.uint8), (93, 61))
 RGB = np.dstack([GREY, GREY // 2, 255 - GREY])
 BGR = RGB[..., ::-1]

@@ -1,12 +1,13 @@
-"""The scale of an objective, and the file that keeps it."""
+"""The scale of an objective, the file that keeps it, and the reference block that checks it."""
 
 import datetime
 import math
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveInt, ValidationError
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
 
+from lineglass.hardness.loads import LoadText
 from lineglass.judgement import Point
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.settings import Settings
@@ -43,6 +44,23 @@ class Calibration(Scale):
     """When it was made."""
     method: Literal["stage micrometer", "known length", "reference block", "typed"] = "typed"
     """How it was made."""
+
+
+class ReferenceBlock(Settings):
+    """A certified block, and how closely the tester must reproduce it."""
+
+    name: str = ""
+    """Its serial number."""
+    hv: PositiveFloat
+    """Its certified hardness."""
+    load: LoadText | None = None
+    """The load that it is certified for. Readings at another are refused."""
+    max_bias_percent: PositiveFloat | None = None
+    """How far the mean may lie from the certified hardness, as a percentage of it."""
+    max_repeatability_percent: PositiveFloat | None = None
+    """The largest range of the readings, as a percentage of their mean."""
+    min_readings: int = Field(5, ge=2)
+    """A check with fewer does not pass."""
 
 
 class _CalibrationFile(Settings):

@@ -5,7 +5,15 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, field_validator, model_validator
 
-from lineglass.hardness.calibration import Calibration, ImageSize, Scale, UmPerPx, objective_key, read_calibrations
+from lineglass.hardness.calibration import (
+    Calibration,
+    ImageSize,
+    ReferenceBlock,
+    Scale,
+    UmPerPx,
+    objective_key,
+    read_calibrations,
+)
 from lineglass.hardness.conditions import (
     Conditions,
     ImageEntry,
@@ -53,6 +61,8 @@ class HardnessRecipe(Settings):
     """Also reject, as unsure, a reading whose uncertainty reaches past a limit."""
     reject_on: tuple[RuleName, ...] = ()
     """The rules that reject a part when they fail. The others are only reported."""
+    reference_block: ReferenceBlock | None = None
+    """The block and limits for `lineglass block-check`."""
 
     @field_validator("images")
     @classmethod

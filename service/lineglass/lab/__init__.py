@@ -1,0 +1,1 @@
+"""What a hardness lab makes of its readings: series, case depth, reference-block checks and reports."""

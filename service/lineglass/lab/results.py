@@ -1,0 +1,101 @@
+"""The results that lab work starts from, and which of them count."""
+
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+
+from pydantic import AwareDatetime, ValidationError
+
+from lineglass.findings import Findings
+from lineglass.hardness.reading import Reading
+from lineglass.judgement import Record
+from lineglass_drivers.errors import InputError
+
+MAX_RESULTS = 100_000
+
+
+class LabResult(Findings):
+    """The findings on one image and, where a station made them, the fields of its result that a lab reports."""
+
+    part_id: int | None = None
+    time: AwareDatetime | None = None
+    origin: str | None = None
+
+    @classmethod
+    def of(cls, findings: Findings) -> "LabResult":
+        return cls.model_validate(findings, from_attributes=True)
+
+    @property
+    def name(self) -> str:
+        return file_name(self.source) if self.part_id is None else f"part {self.part_id}, {file_name(self.source)}"
+
+    @property
+    def reading(self) -> Reading | None:
+        """Of the indentation under test."""
+        return self.indentations[0] if self.indentations else None
+
+
+class LeftOut(Record):
+    """A result that has no HV to count."""
+
+    source: str
+    why: str
+
+
+class Tally(Record):
+    """What went into a figure, and what did not."""
+
+    n: int
+    """How many readings count."""
+    load: str | None
+    left_out: list[LeftOut]
+    not_live: list[str]
+    """`replay` or `simulated`, where some results are so marked."""
+
+
+def tally(results: Sequence[Findings]) -> Tally:
+    """Account for every result. Only an `ok` reading with an HV counts, and all that do must share a load."""
+    counted = counted_readings(results)
+    loads = sorted({reading.load for reading in counted if reading.load})
+    if len(loads) > 1:
+        raise InputError(f"the readings mix {' and '.join(loads)}, which do not compare: give one load at a time")
+    return Tally(
+        n=len(counted),
+        load=loads[0] if loads else None,
+        left_out=[LeftOut(source=result.source, why=_why_left_out(result)) for result in results if result.hv is None],
+        not_live=not_live(results),
+    )
+
+
+def counted_readings(results: Sequence[Findings]) -> list[Reading]:
+    return [result.indentations[0] for result in results if result.indentations and result.hv is not None]
+
+
+def not_live(results: Sequence[Findings]) -> list[str]:
+    return sorted({str(getattr(result, "origin", None)) for result in results} & {"replay", "simulated"})
+
+
+def file_name(source: str) -> str:
+    return source.replace("\\", "/").rpartition("/")[2]
+
+
+def parse_results(lines: Iterable[str], name: str) -> list[LabResult]:
+    """Read the lines that `measure --json`, `run --json` or `history --json` print, oldest first."""
+    results: list[LabResult] = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        if len(results) == MAX_RESULTS:
+            raise InputError(f"{name}: over the limit of {MAX_RESULTS:,} results")
+        try:
+            results.append(LabResult.model_validate_json(line))
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+            raise InputError(f"{name}, line {number}: not a result as `--json` prints it ({problem})") from error
+    if not results:
+        raise InputError(f"{name}: holds no results")
+    return sorted(results, key=attrgetter("time")) if all(result.time for result in results) else results
+
+
+def _why_left_out(result: Findings) -> str:
+    return result.error or result.detail or str(result.reason)
