@@ -8,7 +8,7 @@ import numpy as np
 
 from lineglass_drivers.frame import Image
 from lineglass_drivers.scenes.fillets import FRAME_SIZE, LENGTH_SHARES, Size, add_sensor_noise, bare_belt, lay_fillet
-from lineglass_drivers.scenes.meat import MARGIN_PX, Fillet, paint_fillet
+from lineglass_drivers.scenes.meat import Fillet, paint_fillet
 
 PITCH = 0.42
 """From one fillet to the next, against the frame's shorter side."""
@@ -19,26 +19,9 @@ PLACING_SCATTER = 0.03
 OVERLAP = 0.012
 """How far touching fillets lie over each other, against the frame's shorter side."""
 
-SPEED_CYCLE = np.array(
-    [
-        (0, 1),
-        (6, 1),
-        (7, 1.3),
-        (10, 1.3),
-        (11, 0.55),
-        (13, 0.55),
-        (13.4, 0),
-        (14.6, 0),
-        (14.8, -0.15),
-        (15, 0),
-        (15.5, 0),
-        (16, 1.2),
-        (19, 1.2),
-        (20, 1),
-        (30, 1),
-    ]
-)
-"""(seconds, relative speed): the belt speeds up, slows, stops, backs up a little and starts again."""
+CYCLE_TIMES_S = (0, 6, 7, 10, 11, 13, 13.4, 14.6, 14.8, 15, 15.5, 16, 19, 20, 30)
+CYCLE_SPEEDS = (1, 1, 1.3, 1.3, 0.55, 0.55, 0, 0, -0.15, 0, 0, 1.2, 1.2, 1, 1)
+"""Relative speeds at those times: the belt speeds up, slows, stops, backs up a little and starts again."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +66,7 @@ class Belt:
         """How far the belt has moved since time 0."""
         if self._steady:
             return round(self._speed_px_s * time_s)
-        cycle_s = SPEED_CYCLE[-1, 0]
+        cycle_s = CYCLE_TIMES_S[-1]
         cycles, into_cycle_s = divmod(time_s, cycle_s)
         return round(float(self._speed_px_s * cycle_s * (cycles + _distance(into_cycle_s) / _distance(cycle_s))))
 
@@ -116,7 +99,7 @@ class Belt:
         touching = bool(np.random.default_rng([self._seed, number // 2, 1]).random() < self._touching_share)
         if touching and number % 2:
             ahead = self.part(number - 1)
-            top = int(np.clip(ahead.corner[1] + rng.normal(0, rows / 8), MARGIN_PX, self.size[1] - rows - MARGIN_PX))
+            top = int(np.clip(ahead.corner[1] + rng.normal(0, rows / 8), 0, self.size[1] - rows))
             left = _left_when_touching(fillet, top, ahead) + round(OVERLAP * min(self.size))
         ys, xs = np.nonzero(fillet.truth)
         return BeltPart(number, defective, touching, (left + xs.mean(), top + ys.mean()), fillet, (left, top))
@@ -124,8 +107,8 @@ class Belt:
 
 def _distance(time_s: float) -> float:
     """The integral of the relative speed from the cycle's start."""
-    times = np.minimum(SPEED_CYCLE[:, 0], time_s)
-    return float(np.trapezoid(np.interp(times, *SPEED_CYCLE.T), times))
+    times = np.minimum(CYCLE_TIMES_S, time_s)
+    return float(np.trapezoid(np.interp(times, CYCLE_TIMES_S, CYCLE_SPEEDS), times))
 
 
 def _left_when_touching(fillet: Fillet, top: int, ahead: BeltPart) -> int:

@@ -43,8 +43,9 @@ class Fillet:
 def paint_fillet(rng: np.random.Generator, *, length_px: float, angle: float, defective: bool) -> Fillet:
     """Paint a fillet whose long axis is turned by `angle` radians from the x axis."""
     outline = _outline(rng, length_px, angle)
-    outline += MARGIN_PX - outline.min(axis=0)
-    columns, rows = (np.ceil((outline.max(axis=0) + MARGIN_PX) / COARSE).astype(int) * COARSE).tolist()
+    margin_px = min(MARGIN_PX, length_px / 8)
+    outline += margin_px - outline.min(axis=0)
+    columns, rows = (np.ceil((outline.max(axis=0) + margin_px) / COARSE).astype(int) * COARSE).tolist()
     opacity = _fill((rows, columns), outline)
     truth = (opacity > 0.5).astype(np.uint8)
     coarse_part = _fill((rows // COARSE, columns // COARSE), (outline + 0.5) / COARSE - 0.5)

@@ -163,7 +163,7 @@ def _find_masks(folder: Path, paths: list[Path]) -> dict[Path, tuple[tuple[str, 
         for file in sorted(folder.rglob("*"))
         if _in_masks(folder, file) and file.suffix.lower() in SUFFIXES
     }
-    masks = {}
+    masks: dict[Path, tuple[tuple[str, Path], ...]] = {}
     for path in paths:
         kind = _top_folder(folder, path)
         *folders, stem = _names(path.relative_to(folder).with_suffix(""))

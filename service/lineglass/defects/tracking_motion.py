@@ -109,10 +109,9 @@ class Odometer:
     """Follows the belt from frame to frame."""
 
     def __init__(self) -> None:
-        self.span = (1.0, 0.0)
-        """The stretch of the frame where parts have shown, which a region of interest narrows."""
         self.backed_up = 0.0
         """How far the belt is behind the furthest point that it reached."""
+        self._shown = (1.0, 0.0)
         self._cells: Cells | None = None
         self._seen_s: float | None = None
         self._frames_missed = 0
@@ -122,9 +121,14 @@ class Odometer:
         self._distance = 0.0
 
     @property
+    def span(self) -> tuple[float, float]:
+        """Where parts show. A region of interest narrows it, which tells once parts have passed right through."""
+        return self._shown if self._distance > 2 else (0.0, 1.0)
+
+    @property
     def field(self) -> float:
-        """The length of belt that one frame covers. The span tells once parts have passed right through it."""
-        return self.span[1] - self.span[0] if self._distance > 2 else 1.0
+        """The length of belt that one frame covers."""
+        return self.span[1] - self.span[0]
 
     def miss(self, now_s: float) -> Travel:
         """Reckon the travel up to a frame that shows nothing."""
@@ -136,10 +140,10 @@ class Odometer:
 
     def see(self, now_s: float, shapes: Sequence[Shape], cells: Cells) -> Travel:
         for shape in shapes:
-            self.span = min(self.span[0], shape.tail), max(self.span[1], shape.front)
+            self._shown = min(self._shown[0], shape.tail), max(self._shown[1], shape.front)
         travel = self._reckon(now_s, self._frames_missed + 1)
         elapsed_s = now_s - travel.since_s
-        shift = None if self._cells is None else match_shift(self._cells, cells, self.span, travel.shift)
+        shift = None if self._cells is None else match_shift(self._cells, cells, self._shown, travel.shift)
         if self._cells is None:
             travel = Travel(now_s, 0, 0)
         elif shift is not None:
