@@ -9,6 +9,9 @@ from lineglass_drivers.settings import Settings, SettingsPath
 
 NodeValue = bool | int | float | str
 
+FRAME_TRIGGERS = ("FrameStart", "ExposureStart")
+"""What makers call the trigger that takes one frame, the usual name first."""
+
 FrameRate = Annotated[float, Field(ge=0.001, le=10_000)]
 SceneSide = Annotated[int, Field(ge=64, le=8192)]
 
@@ -22,7 +25,7 @@ class GenicamSettings(Settings):
     kind: Literal["genicam"] = "genicam"
     cti: SettingsPath | None = None
     """The producer's .cti file, or its folder. By default, every producer on GENICAM_GENTL64_PATH."""
-    serial: str | None = None
+    serial: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     """The camera's serial number, as `lineglass cameras` shows it. Needed if there is more than one."""
     trigger: TriggerMode = "free"
     """What takes a frame: the camera's own clock, the station, or a signal on `trigger_source`."""
@@ -32,8 +35,19 @@ class GenicamSettings(Settings):
     """Camera features, set in this order. Give several tables to set one feature under several selectors."""
     buffers: int = Field(default=16, ge=4, le=256)
     """How many frames can wait in the producer before one is lost."""
-    silence_s: PositiveFloat = 2.0
-    """A free-running camera that sends no frame for this long is reconnected."""
+
+    @property
+    def node_tables(self) -> list[dict[str, NodeValue]]:
+        return self.nodes if isinstance(self.nodes, list) else [self.nodes]
+
+    @model_validator(mode="after")
+    def _nodes_leave_the_trigger_alone(self) -> Self:
+        for table in self.node_tables:
+            of_frames = table.get("TriggerSelector", "FrameStart") in FRAME_TRIGGERS
+            for name in ("AcquisitionMode", "TriggerMode", "TriggerSource") if of_frames else ("AcquisitionMode",):
+                if name in table:
+                    raise ValueError(f"{name} follows from trigger and trigger_source: set those, and not this node")
+        return self
 
 
 class FolderSettings(Settings):
@@ -102,7 +116,10 @@ class SimulatedSettings(Settings):
     """An indentation a frame, a fillet a frame, or fillets passing on a belt."""
     seed: NonNegativeInt = 0
     """The same seed gives the same parts."""
-    fps: FrameRate = 5.0
+    fps: FRAME_TRIGGERS = ("FrameStart", "ExposureStart")
+"""What makers call the trigger that takes one frame, the usual name first."""
+
+FrameRate = 5.0
     """Frames a second when running free."""
     trigger: Literal["free", "software"] = "free"
     """With "software", each trigger takes a frame."""
@@ -126,6 +143,10 @@ class SimulatedSettings(Settings):
     """Indentations: the hardness of bad parts."""
     surface: str = "polished"
     """Indentations: the specimen's finish."""
+    parts_per_s: float = Field(default=2.0, gt=0, le=100)
+    """Belt: how many fillets pass in a second, on average."""
+    steady: bool = False
+    """Belt: keep to one speed. By default the speed varies."""
     faults: SimulatedFaults = SimulatedFaults()
     """Faults to rehearse."""
 

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from lineglass_drivers.cameras.settings import SimulatedSettings
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
+from lineglass_drivers.scenes.belt import Belt
+from lineglass_drivers.scenes.fillets import render_fillet
+from lineglass_drivers.scenes.indentations import render_indentations
 
 HV_SCATTER = 0.01
 VICKERS_CONSTANT = 2 * math.sin(math.radians(136 / 2))
@@ -27,13 +30,24 @@ class Truth:
 def truth_of(settings: SimulatedSettings, number: int) -> Truth:
     """The part in frame `number` of the indentations or fillets scene."""
     if settings.scene == "belt":
-        raise ValueError("a frame of the belt is not one part: ask the belt about its fillets")
+        raise ValueError("a frame of the belt is not one part: ask `belt_of` about its fillets")
     scene = scene_number(settings, number)
     bad = (random.Random(settings.seed).random() + scene * GOLDEN_STEP) % 1 < settings.bad_share
     if settings.scene == "fillets":
         return Truth(bad, None)
     scatter = random.Random(_scene_seed(settings, scene)).uniform(-HV_SCATTER, HV_SCATTER)
     return Truth(bad, (settings.bad_hv if bad else settings.good_hv) * (1 + scatter))
+
+
+def belt_of(settings: SimulatedSettings) -> Belt:
+    """The belt scene, with the truth about its parts. Frame n shows it at n / fps seconds."""
+    return Belt(
+        settings.seed,
+        size=settings.size,
+        parts_per_s=settings.parts_per_s,
+        defective_share=settings.bad_share,
+        steady=settings.steady,
+    )
 
 
 def scene_number(settings: SimulatedSettings, number: int) -> int:
@@ -49,21 +63,16 @@ def source_of(settings: SimulatedSettings, number: int) -> str:
 def make_renderer(settings: SimulatedSettings) -> Callable[[int], Image]:
     """Return a function from a frame's number to its pixels."""
     if settings.scene == "belt":
-        from lineglass_drivers.scenes.belt import Belt
-
-        belt = Belt(settings.seed)
+        belt = belt_of(settings)
         return lambda number: belt.frame_at(number / settings.fps)
 
     if settings.scene == "fillets":
-        from lineglass_drivers.scenes.fillets import render_fillet
 
         def fillet(number: int) -> Image:
             defective = truth_of(settings, number).bad
             return render_fillet(_scene_seed(settings, number), defective=defective, size=settings.size).image
 
         return fillet
-
-    from lineglass_drivers.scenes.indentations import render_indentations
 
     widest_px = _diagonal_px(settings, min(settings.good_hv, settings.bad_hv) * (1 - HV_SCATTER))
     if widest_px > min(settings.size):

@@ -1,0 +1,1 @@
+"""A watched folder, for a tester that only saves images."""
