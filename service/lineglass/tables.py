@@ -86,12 +86,16 @@ class Row:
 
 def read_table(path: Path, *required: Column, optional: Sequence[Column] = ()) -> list[Row]:
     """Read a CSV file; see `parse_table`."""
+    return parse_table(table_bytes(path), str(path), *required, optional=optional)
+
+
+def table_bytes(path: Path) -> bytes:
+    """A file's contents, up to just past the limit that `parse_table` sets."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_TABLE_BYTES + 1)
+            return file.read(MAX_TABLE_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    return parse_table(data, str(path), *required, optional=optional)
 
 
 def parse_table(data: str | bytes, name: str, *required: Column, optional: Sequence[Column] = ()) -> list[Row]:

@@ -1,4 +1,4 @@
-"""Find an objective's scale: from a stage micrometer, a known length or a reference block."""
+"""Find the lines of a stage micrometer, and the scale that their spacing gives."""
 
 import math
 import statistics
@@ -10,9 +10,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from lineglass.hardness.calibration import Scale
-from lineglass.hardness.indentation import Indentation
-from lineglass.hardness.reading import HAND_UNCERTAINTY_PX
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
 
@@ -28,13 +25,15 @@ BAND_MISMATCH = 0.4
 """Of the best band's energy, how far a strip may differ and still join it. One with only the long lines does not."""
 MAX_SCATTER = 0.03
 """The lines' standard deviation about an even ruling, in pitches. Lens distortion stays well under it."""
+LINE_NOISE_PX = 0.5
+"""A line this near its place is never dropped."""
 MIN_INLIER_SHARE = 0.8
+LEAST_UNCERTAINTY = 0.0005
+"""What the tilt and the pixel grid leave, however closely the lines fit."""
 MAX_UNCERTAINTY = 0.005
 """A ruling fixes its pitch better than this. A few scratches that happen to be evenly spaced do not."""
 MAX_GAP_STEP = 0.12
 """Of the lines' contrast, how far the shade between them may step. Unresolved lines darken it by a fifth or more."""
-MAX_PIXEL_ASPECT = 1.25
-"""Scales further apart than this come from different objectives or divisions, not from the camera."""
 
 Floats = NDArray[np.float64]
 Strips = NDArray[np.float32]
@@ -63,50 +62,20 @@ def find_rulings(image: Image) -> list[Ruling]:
     return [ruling for ruling in found if ruling]
 
 
-def scale_from_rulings(rulings: Sequence[Ruling], division_um: float) -> Scale:
-    """Solve (fx / sx)² + (fy / sy)² = 1 / division² over the rulings. With only one axis, pixels count as square."""
+def scales_of_rulings(rulings: Sequence[Ruling], division_um: float) -> tuple[float, float]:
+    """The µm per pixel (sx, sy) that solve (fx / sx)² + (fy / sy)² = 1 / division². With one axis, sx = sy."""
     for axis in "xy":
         pitches = [ruling.pitch_px for ruling in rulings if ruling.axis == axis]
         if pitches and max(pitches) > 1.02 * min(pitches):
             raise InputError(
                 f"the images disagree: a division along {axis} is {min(pitches):.2f} to {max(pitches):.2f} px"
             )
-    uncertainty = max(ruling.relative_uncertainty for ruling in rulings)
     if len({ruling.axis for ruling in rulings}) == 1:
-        um_per_px = division_um / statistics.fmean(ruling.pitch_px for ruling in rulings)
-        return _scale(um_per_px, um_per_px, uncertainty)
-    squares = np.square([ruling.frequency for ruling in rulings]) * division_um**2
-    x, y = np.abs(np.linalg.lstsq(squares, np.ones(len(rulings)))[0]) ** -0.5
-    return _scale(x, y, uncertainty)
-
-
-def scale_from_length(length_um: float, along_x_px: float, along_y_px: float | None = None) -> Scale:
-    """From the pixels that one known length covers along a row and, if pixels are not square, down a column."""
-    along_y_px = along_y_px or along_x_px
-    return _scale(length_um / along_x_px, length_um / along_y_px, HAND_UNCERTAINTY_PX / min(along_x_px, along_y_px))
-
-
-def scale_from_block(indentations: Sequence[Indentation], diagonal_um: float) -> Scale:
-    """From indentations in a reference block whose mean diagonal is known. Pixels count as square."""
-    diagonals_px = [statistics.fmean(indentation.diagonals_px) for indentation in indentations]
-    mean_px = statistics.fmean(diagonals_px)
-    if max(diagonals_px) > 1.1 * min(diagonals_px):
-        raise InputError(
-            f"diagonals from {min(diagonals_px):.1f} to {max(diagonals_px):.1f} px are too unlike for one block"
-        )
-    # The measurer's own error may be the same in every image, so it does not average out.
-    measuring_px = statistics.fmean(indentation.uncertainty_px for indentation in indentations)
-    scatter_px = 2 * statistics.stdev(diagonals_px) / math.sqrt(len(diagonals_px)) if len(diagonals_px) > 1 else 0
-    return _scale(diagonal_um / mean_px, diagonal_um / mean_px, math.hypot(measuring_px, scatter_px) / mean_px)
-
-
-def _scale(x: float, y: float, relative_uncertainty: float) -> Scale:
-    if max(x, y) > MAX_PIXEL_ASPECT * min(x, y):
-        raise InputError(f"{x:.5g} µm/px along x and {y:.5g} along y are too far apart for one objective")
-    try:
-        return Scale(um_per_px_x=x, um_per_px_y=y, relative_uncertainty=relative_uncertainty)
-    except ValueError as error:
-        raise InputError(f"{x:.5g} µm/px ± {relative_uncertainty:.1%} is not a microscope's scale") from error
+        x = y = division_um / statistics.fmean(ruling.pitch_px for ruling in rulings)
+    else:
+        squares = np.square([ruling.frequency for ruling in rulings])
+        x, y = division_um * np.abs(np.linalg.lstsq(squares, np.ones(len(rulings)))[0]) ** -0.5
+    return float(x), float(y)
 
 
 def _ruling(grey: Strips, axis: str) -> Ruling | None:
@@ -188,15 +157,18 @@ def _even_spacing(centres: Floats) -> tuple[float, int, float] | None:
     if len(lines) < needed:
         return None
     counts = np.cumsum(np.round(np.diff(lines, prepend=lines[0]) / gaps[regular].mean()))
-    period, start = np.polyfit(counts, lines, 1)
-    kept = np.abs(lines - start - period * counts) < 3 * MAX_SCATTER * period
+    # Medians over pairs half the ruling apart, so that a line with dust on it cannot tilt the first fit.
+    half = len(lines) // 2
+    period = np.median((lines[half:] - lines[:-half]) / np.maximum(counts[half:] - counts[:-half], 1))
+    misses = np.abs(lines - period * counts - np.median(lines - period * counts))
+    kept = misses < max(6 * np.median(misses), LINE_NOISE_PX)
     if kept.sum() < needed:
         return None
     (period, start), covariance = np.polyfit(counts[kept], lines[kept], 1, cov=True)
     if period < MIN_PITCH_PX or np.std((lines - start - period * counts)[kept]) > MAX_SCATTER * period:
         return None
     # Three standard errors reach 95% even with the fewest lines.
-    uncertainty = float(3 * np.sqrt(covariance[0, 0]) / period)
+    uncertainty = math.hypot(3 * math.sqrt(covariance[0, 0]) / period, LEAST_UNCERTAINTY)
     return (float(period), int(kept.sum()), uncertainty) if uncertainty <= MAX_UNCERTAINTY else None
 
 

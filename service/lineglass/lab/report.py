@@ -5,19 +5,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import get_args
 
 import cv2
 from markupsafe import Markup
 
+from lineglass import findings_table
 from lineglass.charts import Guide, Line, line_chart
 from lineglass.findings import Findings
 from lineglass.hardness.reading import Reading
-from lineglass.hardness.rules import RuleName
 from lineglass.lab import figures
 from lineglass.lab.block_check import BlockCheck
 from lineglass.lab.case_depth import CaseDepth
-from lineglass.lab.results import LabResult, counted_readings, file_name, not_live
+from lineglass.lab.results import LabResult, counted_readings, not_live
 from lineglass.lab.series import Series, summarise_series
 from lineglass.overlay import displayable, draw_indentations
 from lineglass.pages import picture_uri, render_page
@@ -29,10 +28,7 @@ PICTURE_SIZE = (480, 360)
 PICTURE_DIAGONALS = 1.5
 """The height of a picture, in diagonals of its indentation."""
 
-CSV_HEADER = (
-    *("file", "part_id", "time", "origin", "status", "hv", "hv_uncertainty", "load", "designation", "d1_um", "d2_um"),
-    *("d1_px", "d2_px", "calibration", "calibration_date", "verdict", "reason", "detail", *get_args(RuleName)),
-)
+CSV_HEADER = ("no", *findings_table.HEADER, "load", "calibration_date", "part_id", "time", "origin")
 
 PictureSource = Callable[[int], Image | None]
 """Gives the image behind the result at an index, if there is one."""
@@ -58,13 +54,14 @@ def render_report(report: Report, picture: PictureSource | None = None) -> str:
     picture = picture or (lambda index: _source_image(results[index]))
     # A traverse is not a sample of one hardness, and a block check has figures of its own.
     all_series = [] if report.case_depth or report.block_checks else _series_by_load(results, report)
+    points = report.case_depth.traverse.points if report.case_depth else []
     checks = [check for reading in counted_readings(results) for check in reading.rules]
     return render_page(
         "report.html",
         report=report,
         results=results,
         figures=figures,
-        file_name=file_name,
+        depths_mm={point.source: f"{point.depth_mm:.3f}" for point in points},
         not_live=not_live(results),
         test_conditions=_test_conditions(results),
         unchecked_rules=sorted({check.rule for check in checks if check.outcome == "not_checkable"}),
@@ -75,17 +72,16 @@ def render_report(report: Report, picture: PictureSource | None = None) -> str:
     )
 
 
+def write_report(path: Path, report: Report) -> None:
+    path.write_text(render_report(report), encoding="utf-8", errors="backslashreplace")
+
+
 def csv_rows(results: Sequence[Findings]) -> Iterator[list[object]]:
     """A row under `CSV_HEADER` for each result's indentation under test."""
-    for result in map(LabResult.of, results):
-        cells: dict[str, object] = dict(result) | {"file": result.source, "verdict": result.verdict}
-        cells["time"] = result.time and result.time.isoformat(" ", "seconds")
-        if reading := result.reading:
-            cells |= {name: value for name, value in reading if name != "reason"}
-            cells |= dict(zip(("d1_um", "d2_um"), reading.diagonals_um or (), strict=False))
-            cells |= dict(zip(("d1_px", "d2_px"), (round(d, 2) for d in reading.diagonals_px), strict=True))
-            cells |= {check.rule: check.outcome for check in reading.rules}
-        yield [cells.get(name) for name in CSV_HEADER]
+    for number, result in enumerate(map(LabResult.of, results), 1):
+        used = (result.conditions.load, result.conditions.calibration_date) if result.conditions else (None, None)
+        time = result.time and result.time.isoformat(" ", "seconds")
+        yield [number, *findings_table.row_of(result), *used, result.part_id, time, result.origin]
 
 
 def series_chart(series: Series, numbered_hv: Sequence[tuple[float, float]]) -> Markup:

@@ -1,7 +1,9 @@
 """The results that lab work starts from, and which of them count."""
 
+import re
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
+from pathlib import Path
 
 from pydantic import AwareDatetime, ValidationError
 
@@ -72,6 +74,19 @@ def counted_readings(results: Sequence[Findings]) -> list[Reading]:
 
 def not_live(results: Sequence[Findings]) -> list[str]:
     return sorted({str(getattr(result, "origin", None)) for result in results} & {"replay", "simulated"})
+
+
+def in_number_order(results: Sequence[Findings]) -> list[Findings]:
+    """Results that came in name order go by the numbers in their names: p2 before p10. Any other order is kept."""
+
+    def numbers_apart(result: Findings) -> list[str | float]:
+        pieces = re.split(r"(\d+(?:\.\d+)?)", result.source)
+        return [float(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+
+    # A shell may sort a folder's names with or without regard to case, and a folder is searched part by part.
+    sources = [result.source for result in results]
+    by_name = any(sources == sorted(sources, key=key) for key in (str, str.casefold, lambda name: Path(name).parts))
+    return sorted(results, key=numbers_apart) if by_name else list(results)
 
 
 def file_name(source: str) -> str:

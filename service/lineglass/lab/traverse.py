@@ -8,7 +8,7 @@ from lineglass.findings import Findings
 from lineglass.hardness.conditions import FILE_COLUMN, file_key, look_up
 from lineglass.hardness.loads import NOMINAL_KGF, Load
 from lineglass.judgement import Record
-from lineglass.lab.results import Tally, tally
+from lineglass.lab.results import Tally, in_number_order, tally
 from lineglass.tables import Row, parse_number, parse_table
 from lineglass_drivers.errors import InputError
 
@@ -35,13 +35,10 @@ class Traverse(Tally):
 
     @classmethod
     def at_depths(cls, results: Sequence[Findings], depths_mm: Sequence[float]) -> Self:
-        """Pair results with depths in order. Results that are in name order go by their numbers: p2 before p10."""
+        """Pair results with depths, in the order that `in_number_order` gives."""
         if len(results) != len(depths_mm):
             raise InputError(f"there are {len(results)} readings and {len(depths_mm)} depths")
-        sources = [result.source for result in results]
-        if sources == sorted(sources):
-            results = sorted(results, key=lambda result: _by_numbers(result.source))
-        return cls._paired(results, depths_mm)
+        return cls._paired(in_number_order(results), depths_mm)
 
     @classmethod
     def from_depth_table(cls, results: Sequence[Findings], table: str | bytes, name: str) -> Self:
@@ -103,8 +100,3 @@ def _checked(depth_mm: float) -> float:
     if not 0 <= depth_mm <= MAX_DEPTH_MM:
         raise InputError(f"a depth of {depth_mm:g} mm is outside 0 to {MAX_DEPTH_MM} mm")
     return depth_mm
-
-
-def _by_numbers(source: str) -> list[str | float]:
-    pieces = re.split(r"(\d+(?:\.\d+)?)", source)
-    return [float(piece) if place % 2 else piece for place, piece in enumerate(pieces)]

@@ -1,0 +1,50 @@
+import shutil
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+from lineglass.findings import failure
+from lineglass.lab.report import CSV_HEADER, Report, csv_rows, render_report
+from lineglass.lab.results import LabResult
+from tests.hardness.readings import SIZE, findings
+
+NOW = datetime(2026, 3, 1, tzinfo=UTC)
+NAME = "<img src=x onerror=alert(1)>{{7*7}}"
+IMAGE = np.full(SIZE[::-1], 30000, np.uint16)
+RESULTS = [findings(590, NAME), findings(610), findings(900, status="review"), failure("cut.png", NAME)]
+
+
+def test_the_page_in_a_browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs Chromium")
+    html = render_report(Report(RESULTS, NOW, NAME, {NAME: NAME}, min_hv=600), lambda index: IMAGE)
+    with sync_playwright() as playwright:
+        page, requests = playwright.chromium.launch(executable_path=chromium).new_page(), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.set_content(html)
+        text = page.inner_text("body")
+        assert page.title() == NAME and text.count(NAME) == 6
+        assert page.eval_on_selector_all("img", "all => all.map(img => img.naturalWidth)") == [480] * 3
+        assert all(url.startswith("data:") for url in requests)
+        assert page.pdf().startswith(b"%PDF")
+    assert all(words in text for words in ("600.0 HV 1", "2 of 4 results", "Below the lower limit", "out of focus"))
+    assert "900 HV" not in text
+
+
+def test_each_load_has_its_own_series():
+    html = render_report(Report([findings(600), findings(500, load="HV5"), failure("a", "damaged")], NOW))
+    assert "Series at HV 1" in html and "Series at HV 5" in html
+
+
+def test_a_picture_of_another_size_is_not_shown():
+    html = render_report(Report(RESULTS[1:2], NOW), lambda index: IMAGE[::2, ::2])
+    assert "<img" not in html and "No picture for 1 of 1" in html
+
+
+def test_replayed_results_are_marked_in_page_and_csv():
+    result = LabResult(**dict(findings(600)), part_id=7, time=NOW, origin="replay")
+    assert "marked replay" in render_report(Report([result], NOW))
+    cells = dict(zip(CSV_HEADER, next(csv_rows([result])), strict=True))
+    assert (cells["hv"], cells["load"], cells["part_id"], cells["origin"]) == (600, "HV 1", 7, "replay")
