@@ -215,6 +215,10 @@ class AnyPlcAndAnyStation(RuleBasedStateMachine):
     def plc_acknowledges(self):
         self.plc_writes(self.handshake.read().result_id, None)
 
+    @rule(ahead=st.integers(1, 2))
+    def plc_guesses_a_coming_id(self, ahead):
+        self.plc_writes(self.acknowledged + ahead, None)
+
     @rule(count=st.integers(1, 20))
     def plc_triggers_new_parts(self, count):
         for _ in range(count):
