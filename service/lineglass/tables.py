@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from lineglass_drivers.errors import InputError
 
-MAX_TABLE_BYTES = 20_000_000
+MAX_TABLE_BYTES = 10_000_000
 MAX_TITLE_ROWS = 50
 
 Column = str | tuple[str, ...]
@@ -193,7 +193,7 @@ def _records(text: str, name: str, delimiter: str, *, strict: bool) -> Iterator[
     line = 1
     try:
         for record in reader:
-            if any(cells := [cell.strip() for cell in record]):
+            if record and any(cells := [cell.strip() for cell in record]):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

@@ -2,6 +2,8 @@ import datetime
 import subprocess
 import sys
 
+import cv2
+import numpy as np
 import pytest
 from pydantic import ValidationError
 
@@ -9,6 +11,7 @@ from lineglass.hardness.calibration import Calibration, read_calibrations, store
 from lineglass.hardness.inspector import HardnessInspector
 from lineglass.hardness.recipe import HardnessRecipe
 from lineglass_drivers.errors import InputError
+from lineglass_drivers.images import decode_image
 from lineglass_drivers.scenes.indentations import render_indentations
 from tests.hardness.readings import SIZE, indentation, judged
 
@@ -159,3 +162,22 @@ def test_the_inspector_reads_a_rendered_indentation():
 def test_the_recipe_loads_no_numerical_library():
     code = "import sys, lineglass.hardness.recipe; sys.exit(bool({'numpy', 'numba', 'cv2'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_diagonal_is_the_same_from_every_depth_and_format():
+    grey = render_indentations(2, size=(640, 480), diagonal_px=200).image
+    files = {
+        "12-bit.png": np.round(grey / 255 * 4095).astype(np.uint16),
+        "16-bit.tif": np.dstack([grey.astype(np.uint16) * 257] * 3),
+        "float.tif": grey.astype(np.float32) / 255,
+        "alpha.png": np.dstack([grey, grey, grey, grey * 0 + 255]),
+        "grey.bmp": grey,
+        "grey.jpg": grey,
+    }
+    inspect = HardnessInspector().inspect
+    expected = inspect(grey).indentations[0].diagonals_px
+    for name, pixels in files.items():
+        image = decode_image(cv2.imencode(name[-4:], pixels)[1].tobytes(), name)
+        assert inspect(image).indentations[0].diagonals_px == pytest.approx(
+            expected, abs=0.5 if "jpg" in name else 0.05
+        )

@@ -55,7 +55,7 @@ def test_rows_in_any_order_and_repeats_at_a_depth(order):
 
 
 @pytest.mark.parametrize(
-    "text", ["0.1,0.5,1.250", "0.1, 0.5, 1.25,", "0,1 0,5 1,250", "0,1; 0,5; 1,25", ".1\n.5\n1.25"]
+    "text", ["0.1,0.5,1.250", "0.1 mm, 0.5mm, 1.25,", "0,1 0,5 1,250", "0,1; 0,5; 1,25", ".1\n.5\n1.25"]
 )
 def test_typed_depths(text):
     assert parse_depths(text) == [0.1, 0.5, 1.25]
@@ -68,7 +68,7 @@ def test_numbered_files_pair_by_their_numbers():
 
 def test_depths_from_a_table_by_file_or_in_order():
     results = [findings(700, "lab/a.png"), findings(400, "lab/b.png")]
-    for table in ("Image;Depth\nB;0,3\na.png;0,1\n", "depth_mm\n0,1\n0,3\n"):
+    for table in ("Image;Depth\nB;0,3\na.png;0,1\n", "depth_mm\n0,1 mm\n0,3\n"):
         assert case_hardening_depth(Traverse.from_depth_table(results, table, "t")).depth_mm == pytest.approx(0.2)
 
 

@@ -1,11 +1,14 @@
+import os
 import shutil
 from datetime import UTC, datetime
 
+import cv2
 import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
 from lineglass.findings import failure
+from lineglass.history.records import Correction
 from lineglass.lab.report import CSV_HEADER, Report, csv_rows, render_report
 from lineglass.lab.results import LabResult
 from tests.hardness.readings import SIZE, findings
@@ -48,3 +51,24 @@ def test_replayed_results_are_marked_in_page_and_csv():
     assert "marked replay" in render_report(Report([result], NOW))
     cells = dict(zip(CSV_HEADER, next(csv_rows([result])), strict=True))
     assert (cells["hv"], cells["load"], cells["part_id"], cells["origin"]) == (600, "HV 1", 7, "replay")
+
+
+def test_a_corrected_reading_shows_who_why_and_the_original():
+    original, corrected = findings(900), findings(600)
+    change = Correction(time=NOW, who="night shift", why="crack at a tip", findings=corrected, recipe_hash="")
+    result = LabResult.of(corrected.model_copy(update={"original": original, "corrections": [change]}))
+    html = render_report(Report([result], NOW))
+    assert "Corrected by night shift: crack at a tip" in html and "First read as: 900 HV 1" in html
+
+
+@pytest.mark.parametrize(
+    ("image", "written_after_s", "shown"),
+    [("e.png", 9, True), ("../a.png", 9, False), (None, 9, False), (None, -9, True)],
+)
+def test_a_picture_is_the_evidence_or_a_source_that_was_not_overwritten(tmp_path, image, written_after_s, shown):
+    (tmp_path / "history").mkdir()
+    for name in ("a.png", "history/e.png"):
+        cv2.imwrite(tmp_path / name, IMAGE)
+    os.utime(tmp_path / "a.png", (NOW.timestamp() + written_after_s,) * 2)
+    result = LabResult(**dict(findings(600, str(tmp_path / "a.png"))), time=NOW, image=image)
+    assert ("<img" in render_report(Report([result], NOW, data=tmp_path / "history"))) == shown

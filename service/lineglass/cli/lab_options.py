@@ -16,6 +16,7 @@ Results = Annotated[
 ]
 MinHv = Annotated[float | None, Option(help="The lower tolerance limit.")]
 MaxHv = Annotated[float | None, Option(help="The upper tolerance limit.")]
+Data = Annotated[Path | None, Option(metavar="DIR", help="The history's folder, for the pictures of its results.")]
 ReportFile = Annotated[Path | None, Option("--report", metavar="FILE", help="Also write a report as one HTML file.")]
 Details = Annotated[
     list[str] | None,

@@ -28,7 +28,7 @@ PICTURE_SIZE = (480, 360)
 PICTURE_DIAGONALS = 1.5
 """The height of a picture, in diagonals of its indentation."""
 
-CSV_HEADER = ("no", *findings_table.HEADER, "load", "calibration_date", "part_id", "time", "origin")
+CSV_HEADER = ("no", *findings_table.HEADER, "load", "calibration_date", "part_id", "time", "origin", "corrected_by")
 
 PictureSource = Callable[[int], Image | None]
 """Gives the image behind the result at an index, if there is one."""
@@ -46,12 +46,14 @@ class Report:
     case_depth: CaseDepth | None = None
     block_checks: Sequence[BlockCheck] = ()
     """The block's earlier checks, then the one reported."""
+    data: Path | None = None
+    """The folder of the history that the results come from, for its evidence images."""
 
 
 def render_report(report: Report, picture: PictureSource | None = None) -> str:
-    """The report as a page that needs no other file. By default each picture is read from its result's `source`."""
+    """The report as a page that needs no other file. By default pictures come from `data` or each `source`."""
     results = [LabResult.of(result) for result in report.results]
-    picture = picture or (lambda index: _source_image(results[index]))
+    picture = picture or (lambda index: _stored_image(results[index], report.data))
     # A traverse is not a sample of one hardness, and a block check has figures of its own.
     all_series = [] if report.case_depth or report.block_checks else _series_by_load(results, report)
     points = report.case_depth.traverse.points if report.case_depth else []
@@ -81,7 +83,8 @@ def csv_rows(results: Sequence[Findings]) -> Iterator[list[object]]:
     for number, result in enumerate(map(LabResult.of, results), 1):
         used = (result.conditions.load, result.conditions.calibration_date) if result.conditions else (None, None)
         time = result.time and result.time.isoformat(" ", "seconds")
-        yield [number, *findings_table.row_of(result), *used, result.part_id, time, result.origin]
+        who = result.corrections[-1].who if result.corrections else None
+        yield [number, *findings_table.row_of(result), *used, result.part_id, time, result.origin, who]
 
 
 def series_chart(series: Series, numbered_hv: Sequence[tuple[float, float]]) -> Markup:
@@ -142,10 +145,14 @@ def _test_conditions(results: Sequence[LabResult]) -> dict[str, str]:
     return {label: "; ".join(values) for label, values in used.items()}
 
 
-def _source_image(result: LabResult) -> Image | None:
+def _stored_image(result: LabResult, data: Path | None) -> Image | None:
     try:
-        return read_image(Path(result.source))
-    except ValueError:
+        if data and result.image and (data / result.image).resolve().is_relative_to(data.resolve()):
+            return read_image(data / result.image)
+        # Testers reuse file names, so a file that is newer than its result shows another indentation.
+        source = Path(result.source)
+        return None if result.time and source.stat().st_mtime > result.time.timestamp() else read_image(source)
+    except (OSError, ValueError):
         return None
 
 

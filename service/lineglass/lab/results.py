@@ -15,12 +15,23 @@ from lineglass_drivers.errors import InputError
 MAX_RESULTS = 100_000
 
 
+class Change(Record):
+    """Who corrected a reading, and why."""
+
+    who: str
+    why: str
+
+
 class LabResult(Findings):
     """The findings on one image and, where a station made them, the fields of its result that a lab reports."""
 
     part_id: int | None = None
     time: AwareDatetime | None = None
     origin: str | None = None
+    image: str | None = None
+    """The evidence image, as a path inside the history's folder."""
+    original: Findings | None = None
+    corrections: list[Change] | None = None
 
     @classmethod
     def of(cls, findings: Findings) -> "LabResult":

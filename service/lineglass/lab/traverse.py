@@ -81,11 +81,13 @@ class Traverse(Tally):
 
 def parse_depths(text: str) -> list[float]:
     """Read typed depths in millimetres: `0.1, 0.2, 0.3`, `0.1,0.2,0.3` or `0,1; 0,2; 0,3`."""
-    words = re.split(r",?\s+|;|,$", text.strip())
-    if len(words) == 1:
-        words = words[0].split(",")
-    # No depth has a thousands mark, so whichever mark it has is decimal.
-    return [_checked(parse_number(word, "," if "," in word else ".")) for word in words if word]
+    words = re.split(r",?\s+|;|,$", re.sub(r"\s?mm\b", "", text).strip())
+    return [_parse_mm(word) for word in (words[0].split(",") if len(words) == 1 else words) if word]
+
+
+def _parse_mm(text: str) -> float:
+    """No depth in millimetres has a thousands mark, so whichever mark it has is decimal."""
+    return _checked(parse_number(text.removesuffix("mm"), "," if "," in text else "."))
 
 
 def _depth_mm(row: Row) -> float:
@@ -93,7 +95,7 @@ def _depth_mm(row: Row) -> float:
         raise InputError(f"{row.file}: needs one column named depth_mm or depth_um")
     if "depth_um" in row.cells:
         return row.parse("depth_um", lambda text: _checked(parse_number(text, row.decimal_mark) / 1000))
-    return row.parse("depth_mm", lambda text: _checked(parse_number(text, "," if "," in text else ".")))
+    return row.parse("depth_mm", _parse_mm)
 
 
 def _checked(depth_mm: float) -> float:

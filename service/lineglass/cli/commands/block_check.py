@@ -22,6 +22,7 @@ def command(
     ] = None,
     report: lo.ReportFile = None,
     details: lo.Details = None,
+    data: lo.Data = None,
     as_json: o.Json = False,
     jobs: o.Jobs = None,
 ) -> None:
@@ -58,5 +59,5 @@ def command(
     if report:
         from lineglass.lab.report import Report, write_report
 
-        write_report(report, Report(results, lab.now(), "Reference-block check", facts, block_checks=checks))
+        write_report(report, Report(results, lab.now(), "Reference-block check", facts, block_checks=checks, data=data))
     lab.finish(results, succeeded=check.outcome == "passed")

@@ -20,6 +20,7 @@ def command(
     station: o.StationFile = None,
     report: lo.ReportFile = None,
     details: lo.Details = None,
+    data: lo.Data = None,
     csv: o.Csv = None,
     decimal_comma: o.DecimalComma = False,
     as_json: o.Json = False,
@@ -72,5 +73,5 @@ def command(
     if report:
         from lineglass.lab.report import Report, write_report
 
-        write_report(report, Report(results, lab.now(), "Case depth report", facts, case_depth=case))
+        write_report(report, Report(results, lab.now(), "Case depth report", facts, case_depth=case, data=data))
     lab.finish(results, succeeded=case.depth_mm is not None)

@@ -17,6 +17,7 @@ def command(
     max_hv: lo.MaxHv = None,
     title: Annotated[str, Option(help="The report's heading.")] = "Vickers hardness test report",
     details: lo.Details = None,
+    data: lo.Data = None,
     csv: o.Csv = None,
     decimal_comma: o.DecimalComma = False,
     jobs: o.Jobs = None,
@@ -31,7 +32,7 @@ def command(
     facts = lo.parse_details(details)
     recipe = amended(hardness_recipe(station, um_per_px, load), min_hv=min_hv, max_hv=max_hv)
     results = lab.gather_results(paths, recipe, measuring=bool(um_per_px or load), jobs=jobs)
-    write_report(output, Report(results, lab.now(), title, facts, recipe.min_hv, recipe.max_hv))
+    write_report(output, Report(results, lab.now(), title, facts, recipe.min_hv, recipe.max_hv, data=data))
     if csv:
         write_table(csv, CSV_HEADER, csv_rows(results), decimal_comma=decimal_comma)
     for error in filter(None, (result.error for result in results)):
