@@ -116,10 +116,7 @@ class SimulatedSettings(Settings):
     """An indentation a frame, a fillet a frame, or fillets passing on a belt."""
     seed: NonNegativeInt = 0
     """The same seed gives the same parts."""
-    fps: FRAME_TRIGGERS = ("FrameStart", "ExposureStart")
-"""What makers call the trigger that takes one frame, the usual name first."""
-
-FrameRate = 5.0
+    fps: FrameRate = 5.0
     """Frames a second when running free."""
     trigger: Literal["free", "software"] = "free"
     """With "software", each trigger takes a frame."""
