@@ -151,14 +151,16 @@ class HardnessRecipe(Settings):
             return Reason.UNSURE, f"needs review: {reading.reason or 'cut off'}"
         if reading.hv is None:
             return Reason.NO_HV, f"no HV: {conditions.problem or 'the scale or load is unknown'}"
-        exact = f"{reading.hv:g} {reading.load}"
+        # Rounding must not make a reading look equal to the limit that it breaks.
+        close = any(limit and abs(reading.hv - limit) < 1 for limit in (self.min_hv, self.max_hv))
+        stated = f"{reading.hv:g} {reading.load}" if close else reading.designation
         if self.min_hv and reading.hv < self.min_hv:
-            return Reason.OUT_OF_TOLERANCE, f"{exact} is below the limit of {self.min_hv:g}"
+            return Reason.OUT_OF_TOLERANCE, f"{stated} is below the limit of {self.min_hv:g}"
         if self.max_hv and reading.hv > self.max_hv:
-            return Reason.OUT_OF_TOLERANCE, f"{exact} is above the limit of {self.max_hv:g}"
+            return Reason.OUT_OF_TOLERANCE, f"{stated} is above the limit of {self.max_hv:g}"
         if broken := [check.detail for check in reading.failed_rules if check.rule in self.reject_on]:
             return Reason.RULE_FAILED, "; ".join(broken)
         for limit in (self.min_hv, self.max_hv):
             if self.guard_band and limit and abs(reading.hv - limit) < (reading.hv_uncertainty or 0):
-                return Reason.UNSURE, f"{exact} ± {reading.hv_uncertainty:g} reaches past the limit of {limit:g}"
+                return Reason.UNSURE, f"{stated} ± {reading.hv_uncertainty:g} reaches past the limit of {limit:g}"
         return Reason.OK, f"{reading.designation}" + (" is within limits" if self.has_limits else "; no limits are set")
