@@ -24,4 +24,4 @@ def row_of(findings: Findings) -> list[object]:
     if defects := [region for region in findings.regions or () if region.defect]:
         cells["defects"] = " ".join(region.label for region in defects)
         cells["largest_defect_px"] = max(region.area_px for region in defects)
-    return list(cells.values())
+    return [round(cell, 4) if isinstance(cell, float) else cell for cell in cells.values()]

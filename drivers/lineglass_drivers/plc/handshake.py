@@ -51,7 +51,7 @@ class Handshake:
         self._heartbeat = 0
         self._judge_heard_s: float | None = None
         self._judge_lost = False
-        self._station_ready = self._station_fault = False
+        self._station_ready = self._station_fault = self._alarm = False
         self._recipe = 0
 
     @property
@@ -81,8 +81,9 @@ class Handshake:
             self._tickets.settle(ticket, result)
             self._release()
 
-    def set_station(self, ready: bool, fault: bool, recipe: int) -> None:
+    def set_station(self, ready: bool, fault: bool, recipe: int, alarm: bool = False) -> None:
         self._station_ready, self._station_fault, self._recipe = ready, fault, recipe & WORD_MAX
+        self._alarm = alarm
 
     def judge_alive(self) -> None:
         self._heartbeat = (self._heartbeat + 1) & WORD_MAX
@@ -139,6 +140,7 @@ class Handshake:
             + Status.FAULT * fault
             + Status.OVERRUN * self.overrun
             + Status.SIMULATED * self._simulated
+            + Status.ALARM * self._alarm
         )
 
     def _arm_on_zeros(self, words: PlcWords) -> None:

@@ -73,9 +73,9 @@ class PlcLink:
         with self._changing() as handshake:
             handshake.post(part_id, reason, value, ticket)
 
-    def set_station(self, ready: bool, fault: bool, recipe: int) -> None:
+    def set_station(self, ready: bool, fault: bool, recipe: int, alarm: bool = False) -> None:
         with self._changing() as handshake:
-            handshake.set_station(ready, fault, recipe)
+            handshake.set_station(ready, fault, recipe, alarm)
 
     def judge_alive(self) -> None:
         """Count the heartbeat. Call it about every 100 ms: 1.5 s without a call rejects what is outstanding."""

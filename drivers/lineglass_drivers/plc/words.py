@@ -17,6 +17,7 @@ class Status(IntFlag):
     FAULT = 2
     OVERRUN = 4
     SIMULATED = 8
+    ALARM = 16
 
 
 class VerdictCode(IntEnum):

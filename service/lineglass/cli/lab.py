@@ -8,6 +8,7 @@ from pathlib import Path
 
 import typer
 
+from lineglass.cli.output import printable
 from lineglass.findings import Findings
 from lineglass.hardness.recipe import HardnessRecipe
 from lineglass.lab.results import Tally, in_number_order, parse_results
@@ -61,9 +62,7 @@ def show_figures(figures: Mapping[str, str], counted: Tally | None = None, notes
 
 
 def say(line: str, colour: str | None = None) -> None:
-    from lineglass.cli.output import _printable
-
-    typer.secho(_printable(line), fg=colour)
+    typer.secho(printable(line), fg=colour)
 
 
 def now() -> datetime:

@@ -1,9 +1,12 @@
 """Arguments and options that several commands share."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from lineglass_drivers.errors import InputError
 
 Paths = Annotated[list[Path], Argument(metavar="PATH...", help="Image files, or folders to search at any depth.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]
@@ -16,3 +19,11 @@ StationFile = Annotated[Path | None, Option("--station", metavar="FILE", help="T
 Model = Annotated[Path | None, Option(metavar="FILE", help="A model that `lineglass teach` wrote.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Use the Dask cluster whose scheduler is there.")]
 DecimalComma = Annotated[bool, Option("--decimal-comma", help="Write CSV with semicolons and decimal commas.")]
+
+
+def host_and_port(address: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    with suppress(ValueError):
+        if host.encode("idna") and 1 <= int(port) <= 65535:
+            return host.strip("[]"), int(port)
+    raise InputError(f"expected HOST:PORT, such as 127.0.0.1:5020, not {address!r}")

@@ -28,7 +28,7 @@ class Printer:
             if not self._reasons:
                 typer.secho("  ".join(heading.ljust(len(cell)) for heading, cell in cells.items()).rstrip(), bold=True)
             colour = "red" if findings.error else "green" if self._outcome(findings) == "ok" else "yellow"
-            typer.secho("  ".join(map(_printable, cells.values())), fg=colour)
+            typer.secho("  ".join(map(printable, cells.values())), fg=colour)
         self._reasons[self._outcome(findings)] += 1
         self._errors += findings.error is not None
         if isinstance(findings, Result) and findings.changed:
@@ -86,6 +86,6 @@ def _describe(findings: Findings) -> str:
     return "; ".join(filter(None, words))
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A file's name must not steer the terminal."""
     return "".join(character if character.isprintable() else "?" for character in text)

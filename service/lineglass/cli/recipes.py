@@ -11,9 +11,9 @@ from lineglass_drivers.errors import InputError
 def hardness_recipe(station_file: Path | None, um_per_px: float | None, load: str | None) -> HardnessRecipe:
     recipe = HardnessRecipe()
     if station_file:
-        from lineglass.station.station_file import read_station
+        from lineglass.station.station_file import read_recipe
 
-        if (found := read_station(station_file).hardness) is None:
+        if (found := read_recipe(station_file).hardness) is None:
             raise InputError(f"{station_file}: has no [hardness] table")
         recipe = found
     return amended(recipe, um_per_px=um_per_px, load=load)
@@ -22,9 +22,9 @@ def hardness_recipe(station_file: Path | None, um_per_px: float | None, load: st
 def defect_recipe(station_file: Path | None, **options: object) -> DefectRecipe:
     recipe = DefectRecipe()
     if station_file:
-        from lineglass.station.station_file import read_station
+        from lineglass.station.station_file import read_recipe
 
-        if (found := read_station(station_file).defects) is None:
+        if (found := read_recipe(station_file).defects) is None:
             raise InputError(f"{station_file}: has no [defects] table")
         recipe = found
     recipe = amended(recipe, **options)

@@ -17,32 +17,20 @@ from lineglass_drivers.errors import InputError
 
 
 def load_recipes(station: Station) -> dict[int, LoadedRecipe]:
+    simulated = station.camera.origin == "simulated"
+    return {number: load_recipe(recipe, simulated=simulated) for number, recipe in station.all_recipes.items()}
+
+
+def load_recipe(recipe: Recipe, *, simulated: bool = False) -> LoadedRecipe:
     """A simulated conveyor that names no model gets one taught on simulated fillets."""
-    recipes = {}
-    for number, recipe in station.all_recipes.items():
-        if recipe.defects and recipe.defects.model is None:
-            if station.camera.origin != "simulated":
-                raise InputError(
-                    f"recipe {number} has no model: set defects.model or --model; `lineglass teach` makes one"
-                )
-            recipe = _with_simulated_model(recipe)
-        recipes[number] = recipe.load()
-    return recipes
-
-
-def _with_simulated_model(recipe: Recipe) -> Recipe:
+    if recipe.defects is None or recipe.defects.model:
+        return recipe.load()
+    if not simulated:
+        raise InputError(f"recipe {recipe.name!r} has no model: set defects.model or --model; see `lineglass teach`")
     from lineglass.defects.simulated_model import simulated_model_path
 
-    assert recipe.defects is not None
     with progress() as report:
-        return amended(recipe, defects=amended(recipe.defects, model=simulated_model_path(report)))
-
-
-def host_and_port(option: str, text: str) -> dict[str, object]:
-    host, _, port = text.rpartition(":")
-    if not port.isdecimal():
-        raise InputError(f"{option} takes HOST:PORT, such as 127.0.0.1:5020, not {text!r}")
-    return {"host": host.strip("[]") or "127.0.0.1", "port": int(port)}
+        return amended(recipe, defects=amended(recipe.defects, model=simulated_model_path(report))).load()
 
 
 def run_until_stopped(supervisors: Sequence[Supervisor], show: Callable[[Result], None]) -> None:

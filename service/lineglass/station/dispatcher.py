@@ -22,6 +22,7 @@ class Task:
     taken: Taken
     pixels: Image
     attempts: int = 0
+    started_s: float = 0.0
 
     def is_stale(self, now_s: float) -> bool:
         return now_s - self.taken.taken_s > FRESH_SHARE * (self.taken.expires_s - self.taken.taken_s)
@@ -78,6 +79,7 @@ class Dispatcher(Generic[Worker]):
         while self._queue and self._free:
             worker = self._free.pop(0)
             task = self.busy[worker] = self._pop()
+            task.started_s = now_s
             yield worker, task
 
     def _pop(self) -> Task:

@@ -7,6 +7,7 @@ from lineglass.station.crew import Crew
 from lineglass.station.result import STARTING
 from lineglass.station.settings import Station
 
+PLC_BACKLOG = 32  # past the link's own 16, so that a PLC which has stopped shows as an overrun
 ARMING_S = 3.0  # how long a replay waits for a PLC, which would miss the results from before it armed the link
 
 
@@ -36,9 +37,13 @@ class Readiness:
         return [*faults, recipe_fault] if recipe_fault else faults
 
     def awaits_plc(self) -> bool:
+        """Whether a replay should wait for the PLC to arm the link or to catch up."""
         if "plc" not in self._members or self._station.camera.origin != "replay":
             return False
-        return not self._members["plc"].health.counts.get("armed") and time.monotonic() < self._started_s + ARMING_S
+        link = self._members["plc"].health.counts
+        return (
+            link.get("waiting", 0) > PLC_BACKLOG if link.get("armed") else time.monotonic() < self._started_s + ARMING_S
+        )
 
     @property
     def _workers(self) -> int:

@@ -14,7 +14,7 @@ from lineglass_drivers.cameras.base import TriggerMode
 from lineglass_drivers.cameras.settings import CameraSettings
 from lineglass_drivers.plc.settings import PlcSettings
 from lineglass_drivers.recording.settings import RecordingSettings
-from lineglass_drivers.settings import Settings
+from lineglass_drivers.settings import Settings, SettingsPath
 
 FIRST_RECIPE = 1
 MAX_WORKERS = 64
@@ -39,9 +39,16 @@ class Publisher(Settings):
     """Where the ZeroMQ PUB socket binds."""
 
 
+class Remote(Settings):
+    endpoint: str
+    """Where workers on other hosts connect, such as "tcp://0.0.0.0:5600"."""
+    keys: SettingsPath
+    """The station folder that `lineglass keys` wrote."""
+
+
 class Station(Settings):
     name: str = "station"
-    workers: int = Field(2, ge=1, le=MAX_WORKERS)
+    workers: int = Field(2, ge=0, le=MAX_WORKERS)
     alarm_after_rejects: int = Field(10, ge=1)
     """This many rejects in a row raise the alarm, until the next accept."""
     camera: CameraSettings
@@ -53,6 +60,7 @@ class Station(Settings):
     """Track parts across frames. Without it, a frame is a part."""
     timing: Timing = Timing()
     publisher: Publisher = Publisher()
+    remote: Remote | None = None
     plc: PlcSettings | None = None
     history: HistorySettings | None = None
     console: ConsoleSettings | None = None
@@ -84,6 +92,8 @@ class Station(Settings):
                 raise ValueError(f"a station with a PLC link needs hardness limits, and recipe {number} has none")
             if self.belt and (recipe.hardness or not recipe.defects):
                 raise ValueError(f"[belt] works with the defect inspector alone, unlike recipe {number}")
+        if not self.workers and self.remote is None:
+            raise ValueError("with workers = 0, a [remote] table must let workers join from other hosts")
         if self.belt and self.trigger != "free":
             raise ValueError("[belt] needs a free-running camera; with a trigger, a frame is a part")
         if self.pairs_by_time and 3 * self.timing.pairing_ms > self.timing.deadline_ms:

@@ -3,8 +3,10 @@
 import re
 import tomllib
 from pathlib import Path
+from typing import Any
 
-from lineglass.station.settings import Station
+from lineglass.recipe import Recipe
+from lineglass.station.settings import FIRST_RECIPE, Station
 from lineglass.validation import validated
 from lineglass_drivers.errors import InputError
 
@@ -12,16 +14,28 @@ MAX_BYTES = 1_000_000
 
 
 def read_station(path: Path) -> Station:
+    tables, text = _read_toml(path)
+    return validated(Station, tables, path, text)
+
+
+def read_recipe(path: Path) -> Recipe:
+    """A station file's first recipe. For work on files alone, it needs no more than that recipe's tables."""
+    tables, text = _read_toml(path)
+    if "camera" in tables:
+        return validated(Station, tables, path, text).all_recipes[FIRST_RECIPE]
+    return validated(Recipe, tables, path, text)
+
+
+def _read_toml(path: Path) -> tuple[dict[str, Any], str]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: over {MAX_BYTES:,} bytes, so not a station file")
     try:
         text = path.read_text(encoding="utf-8-sig")
-        tables = tomllib.loads(text)
+        return tomllib.loads(text), text
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}{_syntax_hint(text, error)}") from None
-    return validated(Station, tables, path, text)
 
 
 def _syntax_hint(text: str, error: tomllib.TOMLDecodeError) -> str:

@@ -188,7 +188,7 @@ class Supervisor:
         self._mailbox.send("recorder", request)
 
     def _to_judge(self, message: m.Message, now_s: float) -> bool:
-        if not (sent := self._mailbox.send("judge", message)):
+        if not (sent := self._judge.ready and self._mailbox.send("judge", message)):
             self._let_out(self._ledger.abandon(Reason.FAILED, "the judge is down", now_s))
         return sent
 

@@ -11,6 +11,7 @@ from lineglass.inspection import Inspector, failed_inspection
 from lineglass.station import wire
 from lineglass.station.messages import Found, Free, Job, Message, RecipeCard
 from lineglass.station.wire import Letter, Socket
+from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
 from lineglass_drivers.reasons import Reason
 
@@ -35,7 +36,10 @@ class Worker:
             self._send(desk, Free(recipe_hashes=list(self._inspectors)))
         if not desk.poll(round(1000 * ASK_AGAIN_S)):
             return
-        match wire.unpack(self._secret, desk.recv_multipart(copy=False)):
+        parts = desk.recv_multipart(copy=False)
+        if parts[0].bytes != self._secret.encode():
+            raise InputError(f"the station runs {parts[0].bytes[:40]!r}; install the same release here")
+        match wire.unpack(self._secret, parts):
             case Letter(Job() as job, payload):
                 self._send(desk, self._inspect(job, wire.pixels_of(job, payload)))
                 self.inspected += 1

@@ -11,6 +11,7 @@ from lineglass.station.messages import Found, Free, Job, Message, Ping, RecipeCa
 from lineglass.station.wire import Letter, Payload, Socket
 
 PING_S = 0.05
+GIVE_UP_S = 600.0  # for a remote worker that is stuck; the supervisor ends a local one much sooner
 
 Worker = tuple[Socket, bytes]
 
@@ -46,12 +47,14 @@ class WorkerDesk:
                     self._send(worker, *RecipeCard.of(self._recipes[recipe_hash]))
             case Letter(Found() as found):
                 self.dispatcher.worker_done(worker, found)
+            case None:  # the answer shows a worker of another release what this one is
+                self._send(worker, Ping())
 
     def dispatch(self) -> None:
         now_s = time.monotonic()
         if now_s - self._pinged_s > PING_S:  # a ROUTER learns that a peer has gone only by sending to it
             self._pinged_s = now_s
-            for worker in [worker for worker in self._held if not self._send(worker, Ping())]:
+            for worker in [worker for worker in self._held if self._is_gone(worker, now_s)]:
                 self._forget(worker, had_the_frame=True)
         for worker, task in self.dispatcher.assignments(now_s):
             if (wanted := task.taken.recipe_hash) not in self._held[worker]:
@@ -60,6 +63,10 @@ class WorkerDesk:
             job = Job(taken=task.taken, shape=task.pixels.shape, dtype=task.pixels.dtype.name, belt=self._belt)
             if not self._send(worker, job, task.pixels):
                 self._forget(worker, had_the_frame=False)
+
+    def _is_gone(self, worker: Worker, now_s: float) -> bool:
+        task = self.dispatcher.busy.get(worker)
+        return not self._send(worker, Ping()) or (task is not None and now_s - task.started_s > GIVE_UP_S)
 
     def _forget(self, worker: Worker, *, had_the_frame: bool) -> None:
         del self._held[worker]

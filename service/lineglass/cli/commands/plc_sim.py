@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option, echo
 
-from lineglass.cli.options import Json
-from lineglass_drivers.errors import InputError
+from lineglass.cli.options import Json, host_and_port
 
 
 def command(
@@ -32,7 +31,7 @@ def command(
     from lineglass_drivers.plc.simulator.play import play
     from lineglass_drivers.plc.simulator.program import NO_RESULT, PlcProgram
 
-    host, port = _split(address)
+    host, port = host_and_port(address)
     program = PlcProgram(
         interval_s=interval_ms / 1000 if trigger else None, timeout_s=timeout_ms / 1000, parts=parts, recipe=recipe
     )
@@ -50,11 +49,3 @@ def command(
     echo(", ".join([f"Parts: {reasons.total()}", *(f"{reason}: {n}" for reason, n in reasons.most_common())]), err=True)
     if reasons[NO_RESULT]:
         raise Exit(1)
-
-
-def _split(address: str) -> tuple[str, int]:
-    host, _, port = address.rpartition(":")
-    with suppress(ValueError):
-        if host.encode("idna") and 1 <= int(port) <= 65535:
-            return host.strip("[]"), int(port)
-    raise InputError(f"expected HOST:PORT, such as 127.0.0.1:5020, not {address!r}")

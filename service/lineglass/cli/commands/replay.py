@@ -18,12 +18,12 @@ def command(
     """Inspect a recording again, with its own recipe or another, and say which verdicts change."""
     from lineglass.batch import available_cores
     from lineglass.cli.output import Printer
-    from lineglass.cli.stations import load_recipes, run_until_stopped
+    from lineglass.cli.stations import load_recipe, run_until_stopped
     from lineglass.recipe import LoadedRecipe
     from lineglass.station.recorded import Recorded
     from lineglass.station.result import Result
     from lineglass.station.settings import MAX_WORKERS, Publisher, Station
-    from lineglass.station.station_file import read_station
+    from lineglass.station.station_file import read_recipe
     from lineglass.station.supervisor import Supervisor
     from lineglass.station.wire import LOOPBACK
     from lineglass.validation import amended
@@ -43,10 +43,10 @@ def command(
     )
     recipes: dict[int, LoadedRecipe] = dict(enumerate(recorded.recipes.values(), 1))
     if station or model:
-        other = read_station(station) if station else replayer
+        other = read_recipe(station) if station else heading.recipe
         if model and other.defects is None:
             raise InputError("--model is for a recipe with a defect inspector, and this one has none")
-        recipes = load_recipes(amended(other, defects=other.defects and amended(other.defects, model=model)))
+        recipes = {1: load_recipe(amended(other, defects=other.defects and amended(other.defects, model=model)))}
 
     printer = Printer(as_json=as_json)
 

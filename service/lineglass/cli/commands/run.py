@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Run a station until Ctrl-C, or until a replay ends."""
     from lineglass.cli.output import Printer
-    from lineglass.cli.stations import host_and_port, load_recipes, run_until_stopped
+    from lineglass.cli.stations import load_recipes, run_until_stopped
     from lineglass.station.recorded import Recorded
     from lineglass.station.station_file import read_station
     from lineglass.station.supervisor import Supervisor
@@ -50,14 +50,15 @@ def command(
 
     tables: dict[str, Any] = {**dict(station), "camera": camera}
     if camera.origin == "replay":  # a replay must not speak to the line's PLC, nor write among its records
-        tables |= dict.fromkeys(("plc", "history", "recording", "console"))
+        tables |= dict.fromkeys(("plc", "history", "recording", "console", "remote"))
+        tables["workers"] = station.workers or 1
     if triggered or (camera.kind == "replay" and not find_footage(camera.path).timed):
         tables["belt"] = None
     if modbus:
         kept = dict(filed.plc) if filed.plc and filed.plc.protocol == "modbus" else {}
-        tables["plc"] = {**kept, "protocol": "modbus", **host_and_port("--modbus", modbus)}
+        tables["plc"] = {**kept, "protocol": "modbus", **_address(modbus)}
     if console:
-        tables["console"] = {**dict(filed.console or {}), **host_and_port("--console", console)}
+        tables["console"] = {**dict(filed.console or {}), **_address(console)}
     if data:
         tables["history"] = {**dict(filed.history or {}), "folder": data}
     if publish:
@@ -70,3 +71,7 @@ def command(
     printer = Printer(as_json=as_json)
     run_until_stopped([Supervisor(station, recipes, record_file=record, recorded=recorded)], printer.show)
     printer.finish(strict=camera.origin == "replay")
+
+
+def _address(text: str) -> dict[str, object]:
+    return dict(zip(("host", "port"), o.host_and_port(text), strict=True))

@@ -8,7 +8,7 @@ import zmq
 
 from lineglass.findings import Findings, failure
 from lineglass.recipe import LoadedRecipe
-from lineglass.station import wire
+from lineglass.station import remote, wire
 from lineglass.station.frame_store import FrameStore
 from lineglass.station.grabber import Event, Grabbed, Grabber, State
 from lineglass.station.messages import (
@@ -61,6 +61,9 @@ class CameraProcess:
         local = wire.make_socket(zmq.ROUTER)
         self._desk.serve(local, node.secret)
         node.send(SUPERVISOR, Desk(key=node.plan.key, address=wire.bind_loopback(local)))
+
+        if self._station.remote:
+            self._desk.serve(remote.open_desk(self._station.remote), remote.RELEASE)
 
         self._events: deque[Event] = deque()
         self._bell, self._bell_push = wire.make_socket(zmq.PAIR), wire.make_socket(zmq.PAIR)

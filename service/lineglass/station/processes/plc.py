@@ -5,7 +5,7 @@ import time
 from lineglass.station.messages import Condition, Post, Request, SelectRecipe, Stop
 from lineglass.station.node import SUPERVISOR, Node
 from lineglass.station.wire import Letter
-from lineglass_drivers.plc.link import PlcLink
+from lineglass_drivers.plc.link import LinkStatus, PlcLink
 from lineglass_drivers.reasons import Reason
 
 LAST_ACKNOWLEDGE_S = 3.0  # how long a finished replay waits for the PLC to take each remaining result
@@ -37,7 +37,7 @@ def main(node: Node) -> None:
                     )
                 case Letter(Condition() as condition):
                     link.judge_alive() if condition.judge_alive else link.judge_lost()
-                    link.set_station(condition.ready, condition.fault, condition.recipe_number)
+                    link.set_station(condition.ready, condition.fault, condition.recipe_number, condition.alarm)
                 case Letter(Stop(finished=True)):
                     _await_acknowledges(link)
             status = link.status()
@@ -45,7 +45,15 @@ def main(node: Node) -> None:
             node.counts.update(
                 {name: int(flag) for name, flag in flags.items()}, waiting=status.waiting, dropped=status.dropped
             )
-            node.report(True, status.problem or ("overrun: the PLC is not acknowledging" if status.overrun else ""))
+            node.report(True, _trouble(status))
+
+
+def _trouble(status: LinkStatus) -> str:
+    if status.overrun:
+        return "overrun: the PLC is not acknowledging, and gets no new result until it arms the link again"
+    if status.dropped and not status.armed:
+        return status.problem or "the PLC has not armed the link, so it gets no results"
+    return status.problem or ""
 
 
 def _await_acknowledges(link: PlcLink) -> None:
