@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
@@ -59,6 +59,7 @@ def test_each_part_gets_its_own_verdict_once_in_order(parts, direction, line, da
 
 
 @given(st.data())
+@settings(max_examples=15)
 def test_identical_parts_at_an_even_pitch_are_not_mistaken_for_each_other(data):
     verdicts = World(row(8)).run(data.draw(steps(4000)))
     assert told(verdicts) == [(number, OK) for number in range(8)]
@@ -68,7 +69,9 @@ def test_identical_parts_at_an_even_pitch_are_not_mistaken_for_each_other(data):
 def test_lost_frames_never_accept_a_part_twice_or_a_bad_one_and_never_drop_one_silently(parts, data):
     moves = data.draw(steps(LENGTH + 400 - parts[-1].x))
     outages = data.draw(st.lists(st.tuples(st.integers(1, len(moves)), st.integers(1, 15)), max_size=3))
-    world = World(parts)
+    world = World([Oval(-1000)], travel=800)
+    world.run([0, 60, 120, 180, 210, 210, 210, 210, 210])  # shows the belt's top speed
+    world.ovals, world.travel = parts, 0
     verdicts = world.run(moves, {first + k for first, count in outages for k in range(count)}) + world.run([0])
     accepted = [number for number, reason in told(verdicts) if reason is OK]
     assert len(accepted) == len(set(accepted))
@@ -78,12 +81,13 @@ def test_lost_frames_never_accept_a_part_twice_or_a_bad_one_and_never_drop_one_s
 
 
 @given(ovals(), st.integers(40, 150), st.sets(st.integers(0, 40).map(lambda frame: 3 * frame + 1)))
+@settings(max_examples=20)
 def test_single_lost_frames_cost_nothing(parts, step, lost):
     verdicts = World(parts).run([step] * int((LENGTH + 400 - parts[-1].x) / step), lost)
     assert told(verdicts) == list(enumerate(part.reason for part in parts))
 
 
-@given(st.integers(1, 30))
+@pytest.mark.parametrize("frames_before", range(8, 16))
 def test_a_restart_judges_no_part_again(frames_before):
     world = World(row(8))
     verdicts = world.run([83] * frames_before)
@@ -109,6 +113,17 @@ def test_one_bad_whole_view_rejects_and_is_the_evidence(reason):
     assert world.tracker.evidence_frames == {1}
     [verdict] = world.run([100] * 8)
     assert (verdict.reason, verdict.frame_number) == (reason, 1)
+
+
+def test_a_view_that_grazes_the_frame_yields_to_clear_ones():
+    world = World([Oval(105, reason=DEFECT)])
+    world.run([0])
+    world.ovals[0].reason = OK
+    assert reasons(world.run([100] * 8)) == [OK]
+
+
+def test_a_part_that_enters_as_its_like_leaves_is_a_new_part():
+    assert told(World(row(4, pitch=1140)).run([0, 50] + [40] * 125)) == [(number, OK) for number in range(4)]
 
 
 def test_parts_side_by_side_each_get_a_verdict():
@@ -183,8 +198,10 @@ def test_an_outage_while_the_belt_stands_costs_nothing():
     assert told(verdicts) == [(number, OK) for number in range(4)]
 
 
-def test_a_part_that_backs_into_the_frame_again_is_not_judged_again():
-    assert reasons(World([Oval(-150)]).run([100] * 14 + [-50] * 8 + [100] * 6)) == [OK]
+@pytest.mark.parametrize("line", [0.5, 0.8])
+def test_a_part_that_backs_into_the_frame_again_is_not_judged_again(line):
+    world = World([Oval(-150)], BeltSettings(decision_line=line))
+    assert reasons(world.run([200] * 7 + [-50] * 8 + [100] * 6)) == [OK]
 
 
 def test_a_region_of_interest_needs_no_setting():

@@ -96,7 +96,7 @@ def _fill(shape: tuple[int, ...], polygon: Points) -> Field:
 
 def _turn(points: Points, angle: float) -> Points:
     cos, sin = np.cos(angle), np.sin(angle)
-    return points @ np.array([[cos, sin], [-sin, cos]])
+    return np.asarray(points @ np.array([[cos, sin], [-sin, cos]]))
 
 
 def _wobble(rng: np.random.Generator, turn: Points, harmonics: range, strength: float) -> Points:
@@ -139,7 +139,7 @@ def _flesh(rng: np.random.Generator, depth: Image, length_px: float) -> Field:
 def _fibre_sheet() -> Image:
     noise = np.random.default_rng(0).standard_normal((2, 512, 512), np.float32)
     fine, bundles = cv2.GaussianBlur(noise[0], (0, 0), 9, sigmaY=0.9), cv2.GaussianBlur(noise[1], (0, 0), 30, sigmaY=3)
-    return 1 + 0.014 * fine / fine.std() + 0.012 * bundles / bundles.std()
+    return np.asarray(1 + 0.014 * fine / fine.std() + 0.012 * bundles / bundles.std())
 
 
 def _fibres(rng: np.random.Generator, size: tuple[int, int], angle: float) -> Image:
@@ -152,7 +152,7 @@ def _spot(rng: np.random.Generator, depth: Image, shallowest_px: float, deepest_
     """A random point whose distance from the rim lies in a range."""
     rows, columns = np.nonzero((depth >= shallowest_px) & (depth <= deepest_px + COARSE))
     pick = rng.integers(len(rows))
-    return (np.array([columns[pick], rows[pick]]) + 0.5) * COARSE
+    return np.array([columns[pick] + 0.5, rows[pick] + 0.5]) * float(COARSE)
 
 
 def _darken_edge(rng: np.random.Generator, canvas: _Canvas, outline: Points, length_px: float) -> None:

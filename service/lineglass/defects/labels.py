@@ -123,10 +123,10 @@ def _read_parts(file: Path, index: _ImageIndex) -> dict[Path, str]:
     parts: dict[Path, str] = {}
     strays = []
     for row in read_table(file, ("image", "file", "filename", "path"), ("part", "part_id")):
-        path = index.find(row.text("image"), file)
+        path, part = index.find(row.text("image"), file), " ".join(row.text("part").split())
         if path is None:
             strays.append(row)
-        elif parts.setdefault(path, row.text("part")) != row.text("part"):
+        elif parts.setdefault(path, part) != part:
             raise row.error(f"{row.text('image')} is already listed as part {parts[path]!r}")
     unlisted = [path for path in index.paths if path not in parts]
     if strays and unlisted:

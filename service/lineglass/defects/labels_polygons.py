@@ -135,7 +135,7 @@ class _Coco(_Entry):
     def drawings(self, file: Path) -> list[Drawing]:
         kinds = {str(category.id): category.name for category in self.categories}
         listed = {str(image.id) for image in self.images}
-        outlines = defaultdict(list)
+        outlines: dict[str, list[Outline]] = defaultdict(list)
         for annotation in self.annotations:
             image_id, category_id = str(annotation.image_id), str(annotation.category_id)
             if image_id not in listed:

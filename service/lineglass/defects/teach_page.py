@@ -62,12 +62,12 @@ def _one_a_part(items: Iterable[HeldOut]) -> list[HeldOut]:
 def _chart(teaching: Teaching, summary: TeachingSummary) -> Markup:
     reach = max(CURVE_REACH, 2 * teaching.false_reject_budget)
     curve = [(100 * at.false_rejects, 100 * at.detection) for at in teaching.curve if at.false_rejects <= reach]
-    taught = 100 * summary.false_rejects.rate, 100 * summary.detection.rate
     return line_chart(
-        [Line("Other thresholds", curve), Line("This model", [taught], joined=False)],
+        [Line("Thresholds", curve)],
         "Good parts rejected (%)",
         "Defective parts rejected (%)",
         x_guides=[Guide("Budget", 100 * teaching.false_reject_budget)],
+        y_guides=[Guide("This model's detection", 100 * summary.detection.rate)],
     )
 
 
@@ -80,7 +80,7 @@ def _illustrate(item: HeldOut, folder: Path) -> Mistake:
         for mask in masks.values()
         for contour in cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     ]
-    cv2.polylines(overlay, labelled, True, GREEN, max(1, max(image.shape) // PICTURE_PX))
+    cv2.polylines(overlay, labelled, True, GREEN, 1 + 2 * max(image.shape) // PICTURE_PX)
     subjects = sorted(labelled, key=cv2.contourArea, reverse=True)
     subjects += [np.array(region.outline, np.float32) for region in findings.regions[:1]]
 

@@ -58,7 +58,7 @@ class Tracker:
         cells = paint(shapes)
         travel = self._odometer.see(taken_s, shapes, cells)
         for track in self._tracks:
-            track.move(travel.shift)
+            track.move(travel)
         self._follow(frame_number, shapes, cells, travel)
         verdicts = self._decide(frame_number, taken_s, travel, ahead=0)
         self._stretches_rejected = 0
@@ -82,8 +82,8 @@ class Tracker:
         claims = Counter(number for linked in links for number in linked)
         followed: list[Track] = []
         for number, track in enumerate(tracks):
-            if not claims[number] and not self._never_entered(track):
-                track.missing = track.position < self._odometer.span[1]
+            if not claims[number] and not self._never_entered(track, travel):
+                track.missing |= track.position < self._odometer.span[1]
                 followed.append(track)
         kept_whole: dict[int, Track] = {}
         for shape, linked in zip(shapes, links, strict=True):
@@ -92,7 +92,7 @@ class Tracker:
                 followed.append(self._start(shape, frame_number, travel))
             elif known and len(linked) > 1:
                 # Parts that have met keep their own outlines, and so their own verdicts.
-                kept_whole |= {number: replace(tracks[number], touching=True, missing=False) for number in linked}
+                kept_whole |= {number: replace(tracks[number], touching=True) for number in linked}
             elif known and tracks[known[0]].outgrown_by(shape):
                 followed.append(replace(Track.start(shape, frame_number), touching=True))
             else:
@@ -104,9 +104,13 @@ class Tracker:
         self._tracks = followed + list(kept_whole.values())
 
     def _start(self, shape: Shape, frame_number: int, travel: Travel) -> Track:
-        """A part that was past the line a frame ago has had its turn, before a restart or before the belt backed up."""
-        track = Track.start(shape, frame_number)
-        track.judged = shape.centre - travel.reach >= self._settings.decision_line and self._odometer.backed_up < 1
+        """A part that turns up past the line, and cannot have come from the entry, has had its turn.
+
+        Either the tracker has just started, or the belt has backed the part into the frame again.
+        """
+        track, line = Track.start(shape, frame_number), self._settings.decision_line
+        had_its_turn = shape.centre >= line and shape.centre - travel.reach >= min(line, 0.5)
+        track.judged = had_its_turn and not self._odometer.runs_backward
         return track
 
     def _remainder(self, track: Track, frame_number: int) -> Track | None:
@@ -115,10 +119,11 @@ class Tracker:
             return None
         return replace(Track.start(track.shape, frame_number), position=track.judged_up_to, touching=True)
 
-    def _never_entered(self, track: Track) -> bool:
-        """Whether only its tip was seen. If it is a part, it will show again."""
-        entry = self._odometer.span[0]
-        return not track.evidence.whole and track.shape.centre < (entry + self._settings.decision_line) / 2
+    def _never_entered(self, track: Track, travel: Travel) -> bool:
+        """Whether only its tip was seen and it cannot have passed since. If it is a part, it will show again."""
+        entry, end = self._odometer.span
+        near_entry = track.shape.centre < (entry + self._settings.decision_line) / 2
+        return not track.evidence.whole and near_entry and track.shape.centre + travel.reach < end
 
     def _gone(self, track: Track) -> bool:
         return track.shape.tail + track.moved > 1 or track.shape.front + track.moved < 0
@@ -141,7 +146,7 @@ class Tracker:
     def _judge(self, track: Track, crossed_s: float) -> TrackedPart:
         if not track.evidence.whole:
             verdict = track.judge(crossed_s, touching=False)
-            if self._odometer.backed_up < 1:
+            if not self._odometer.runs_backward:
                 return verdict
             return verdict.model_copy(update={"detail": f"the belt is not moving {self._settings.direction}"})
         usual = min(self._waists, default=0)

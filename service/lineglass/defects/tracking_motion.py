@@ -24,12 +24,14 @@ LEAST_EVIDENCE = 0.3
 """An overlap smaller than this share of a part counts for less, since any two slivers look alike."""
 SURPRISE_COST, MAX_SURPRISE_COST, BACKWARD_COST = 0.5, 0.3, 1.0
 """Added to a shift's misfit for each frame length by which it departs from the last speed, or runs backward."""
+MAX_BACKWARD, MAX_SPURT = 0.25, 0.5
+"""No belt backs up further than this between two frames, or gains this much on its top speed."""
 MAX_COST = 0.45
 """With no shift cheaper than this, the belt is taken to have kept its speed."""
 USUAL_STEP = 0.25
 """Until a speed has been measured, the belt is taken to move up to this far a frame."""
-TRUSTED_SURPRISE = 0.25
-"""A match further than this from the expected shift may be a look-alike part, so it proves no coverage."""
+TRUSTED_SURPRISE = 0.02
+"""After a long outage, a match further than this from the expected shift may be a look-alike part."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,17 @@ class Shape:
         return cls(view, points[1:], float(points[0, 0]), float(points[:, 0].min()), float(points[:, 0].max()))
 
 
+@dataclass(frozen=True)
+class Travel:
+    """The belt's movement since the last frame that was seen."""
+
+    since_s: float
+    shift: float
+    """The best estimate."""
+    reach: float
+    """The most that it can be."""
+
+
 def paint(shapes: Sequence[Shape], shifts: Sequence[float] | None = None) -> Cells:
     """A coarse picture of the frame, in which shape i, moved along by its shift, has the value i + 1."""
     cells = np.zeros((CELLS_ACROSS, CELLS_ALONG), np.int32)
@@ -64,7 +77,7 @@ def paint(shapes: Sequence[Shape], shifts: Sequence[float] | None = None) -> Cel
     return cells
 
 
-def match_shift(before: Cells, after: Cells, span: tuple[float, float], expected: float) -> float | None:
+def match_shift(before: Cells, after: Cells, span: tuple[float, float], expected: Travel) -> float | None:
     """The shift that best lays one picture on the next, or None where they have nothing in common.
 
     The fit of a shift is intersection over union on the stretch of belt that both pictures show, within `span`.
@@ -82,8 +95,9 @@ def match_shift(before: Cells, after: Cells, span: tuple[float, float], expected
     fit = intersection / np.maximum(union, LEAST_EVIDENCE * largest_part)
 
     shifts = steps / CELLS_ALONG
-    surprise = SURPRISE_COST * abs(shifts - expected) + BACKWARD_COST * np.maximum(min(expected, 0) - shifts, 0)
+    surprise = SURPRISE_COST * abs(shifts - expected.shift) + BACKWARD_COST * np.maximum(-shifts, 0)
     cost = 1 - fit + np.minimum(surprise, MAX_SURPRISE_COST)
+    cost[(shifts < -MAX_BACKWARD) | (shifts > expected.reach + MAX_SPURT)] = np.inf
     best = cost.argmin()
     return float(shifts[best]) if cost[best] < MAX_COST else None
 
@@ -94,23 +108,11 @@ def _area_kept(silhouettes: NDArray[np.bool_], steps: NDArray[np.int_]) -> NDArr
     return np.asarray(summed[silhouettes.shape[1] - np.maximum(steps, 0)] - summed[np.maximum(-steps, 0)])
 
 
-@dataclass(frozen=True)
-class Travel:
-    """The belt's movement since the last frame that was seen."""
-
-    since_s: float
-    shift: float
-    """The best estimate."""
-    reach: float
-    """The most that it can be."""
-
-
 class Odometer:
     """Follows the belt from frame to frame."""
 
     def __init__(self) -> None:
-        self.backed_up = 0.0
-        """How far the belt is behind the furthest point that it reached."""
+        self._backed_up = 0.0
         self._shown = (1.0, 0.0)
         self._cells: Cells | None = None
         self._seen_s: float | None = None
@@ -130,6 +132,11 @@ class Odometer:
         """The length of belt that one frame covers."""
         return self.span[1] - self.span[0]
 
+    @property
+    def runs_backward(self) -> bool:
+        """Whether the belt is a whole frame behind the furthest point that it reached."""
+        return self._backed_up >= 1
+
     def miss(self, now_s: float) -> Travel:
         """Reckon the travel up to a frame that shows nothing."""
         self._frames_missed += 1
@@ -143,18 +150,18 @@ class Odometer:
             self._shown = min(self._shown[0], shape.tail), max(self._shown[1], shape.front)
         travel = self._reckon(now_s, self._frames_missed + 1)
         elapsed_s = now_s - travel.since_s
-        shift = None if self._cells is None else match_shift(self._cells, cells, self._shown, travel.shift)
+        shift = None if self._cells is None else match_shift(self._cells, cells, self._shown, travel)
         if self._cells is None:
             travel = Travel(now_s, 0, 0)
         elif shift is not None:
             trusted = abs(shift - travel.shift) < TRUSTED_SURPRISE or travel.reach < self.field
-            travel = Travel(travel.since_s, shift, max(shift, 0) if trusted else travel.reach)
+            travel = Travel(travel.since_s, shift, shift if trusted else travel.reach)
             self._distance += max(shift, 0)
+            self._backed_up = max(0, self._backed_up - shift)
             if trusted and elapsed_s > 0:
                 self._learn_speed(shift, elapsed_s)
         if elapsed_s > 0:
             self._periods_s.append(elapsed_s / (self._frames_missed + 1))
-        self.backed_up = max(0, self.backed_up - travel.shift)
         self._cells, self._seen_s, self._frames_missed = cells, now_s, 0
         return travel
 
@@ -169,4 +176,4 @@ class Odometer:
         elapsed_s = now_s - since_s
         periods = max(frames, elapsed_s / median(self._periods_s or [math.inf]))
         reach = self._top_speed * elapsed_s if self._top_speed else USUAL_STEP * periods
-        return Travel(since_s, self._speed * elapsed_s, reach)
+        return Travel(since_s, max(self._speed * elapsed_s, -MAX_BACKWARD), reach)

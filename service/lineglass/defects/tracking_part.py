@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from lineglass.defects.findings import DefectFindings, PartView
-from lineglass.defects.tracking_motion import Shape
+from lineglass.defects.tracking_motion import Shape, Travel
 from lineglass.judgement import Point
 from lineglass_drivers.reasons import Reason
 
@@ -15,6 +15,10 @@ LONG_PART = 0.5
 """Once a cut view is this share of the field long, its centre stops following the part."""
 MAX_GROWTH = 1.3
 """A part whose outline grows by more than this has met another."""
+MAX_DOUBT = 0.25
+"""Where the belt may have moved this much further than reckoned, a track may have passed to another part."""
+CLEARANCE = 0.02
+"""A part nearer than this to an end of the frame lacks the belt round it that taught parts had."""
 
 
 class TrackedPart(DefectFindings):
@@ -35,8 +39,8 @@ class TrackedPart(DefectFindings):
 class Track:
     shape: Shape
     """The latest view."""
-    evidence: PartView
-    """The worst whole view or, failing any, the largest cut one."""
+    witness: Shape
+    """The view that decides; see `_weight`."""
     evidence_frame: int
     position: float
     """Where its centre is along the belt."""
@@ -46,18 +50,23 @@ class Track:
     judged: bool = False
     touching: bool = False
     missing: bool = False
-    """The last frame should have shown it, and did not."""
+    """Its place has been in doubt since its last whole view."""
     judged_up_to: float = -math.inf
     """Where a verdict given on a cut view ends. Whatever joins on behind is due a verdict of its own."""
 
     @classmethod
     def start(cls, shape: Shape, frame_number: int) -> "Track":
-        return cls(shape, shape.view, frame_number, shape.centre)
+        return cls(shape, shape, frame_number, shape.centre)
 
-    def move(self, shift: float) -> None:
-        self.position += shift
-        self.moved += shift
-        self.judged_up_to += shift
+    @property
+    def evidence(self) -> PartView:
+        return self.witness.view
+
+    def move(self, travel: Travel) -> None:
+        self.position += travel.shift
+        self.moved += travel.shift
+        self.judged_up_to += travel.shift
+        self.missing |= travel.reach - travel.shift > MAX_DOUBT
 
     def outgrown_by(self, shape: Shape) -> bool:
         return self.evidence.whole and shape.view.area_px > MAX_GROWTH * self.evidence.area_px
@@ -66,9 +75,10 @@ class Track:
         entering = not self.evidence.whole and not self.judged and shape.front - shape.tail < LONG_PART * field
         if shape.view.whole or entering:
             self.position = shape.centre
-        if _weight(shape.view) >= _weight(self.evidence):
-            self.evidence, self.evidence_frame = shape.view, frame_number
-        self.shape, self.moved, self.missing = shape, 0.0, False
+        if _weight(shape) >= _weight(self.witness):
+            self.witness, self.evidence_frame = shape, frame_number
+        self.shape, self.moved = shape, 0.0
+        self.missing &= not shape.view.whole
         self.views += 1
 
     def judge(self, crossed_s: float, *, touching: bool) -> TrackedPart:
@@ -96,11 +106,13 @@ class Track:
         )
 
 
-def _weight(view: PartView) -> tuple[bool, bool, bool, float]:
-    """Orders views as evidence. A cut view says little: the cut gives its regions shapes that were never taught."""
+def _weight(shape: Shape) -> tuple[float, ...]:
+    """The worst of the clearest views decides. A cut gives regions shapes that were never taught, so it says least."""
+    view = shape.view
     if not view.whole:
-        return False, False, False, view.area_px
-    return True, view.reason is not Reason.OK, view.reason is Reason.DEFECT, view.score
+        return 0, view.area_px
+    clear = shape.tail > CLEARANCE and shape.front < 1 - CLEARANCE
+    return 1, clear, view.reason is not Reason.OK, view.reason is Reason.DEFECT, view.score
 
 
 def waist(view: PartView) -> float:
