@@ -1,0 +1,68 @@
+"""The paper's second stage: Chan-Vese at full resolution, on a narrow band around the located sides.
+
+The band is straightened, and each column is scaled so that its facet is 0 and its surface 1. That keeps the two
+regions uniform, as the energy assumes, where one facet is bright or the light is uneven.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lineglass.contours.evolution import Energy, evolve
+from lineglass.hardness.pyramid import Floats, Pyramid, Samples
+from lineglass.hardness.sides import Sides
+
+COLUMNS = 48
+REACH = 15
+ONE_PX_SIDE = 240
+"""The side at which samples across the band lie a pixel apart. Their pitch goes with the root of the side."""
+SMOOTHNESS = 0.7
+ITERATIONS = 8
+SHADE_DEPTH = 6
+"""The shades of facet and surface are the means of patches this many samples from the side."""
+SHADE_PATCH = (11, 7)
+"""Columns, samples."""
+
+_OFFSETS = np.arange(-REACH, REACH + 1)
+_START = np.tile(_OFFSETS <= 0, (4 * COLUMNS, 1))
+_ACROSS = (abs(np.add.outer(_OFFSETS, (SHADE_DEPTH, -SHADE_DEPTH))) <= SHADE_PATCH[1] // 2).astype(np.float32)
+_ACROSS /= _ACROSS.sum(axis=0)
+_ALONG = (abs(np.subtract.outer(range(COLUMNS), range(COLUMNS))) <= SHADE_PATCH[0] // 2).astype(np.float32)
+_ALONG /= _ALONG.sum(axis=1, keepdims=True)
+
+
+class Band(NamedTuple):
+    strips: Samples
+    """(side, column, offset), with the sign that makes each facet darker than its surface."""
+    pitch_px: float
+    contour: Floats
+    """(side, column): how many samples outside the side the evolved curve lies."""
+
+    raggedness_px: Floats
+    step: Floats
+    purity: Floats
+
+    def blur_px(self) -> float:
+        """The standard deviation of the Gaussian that would spread a step as widely as the median side is spread."""
+        slopes = np.diff(self.strips.mean(axis=1))
+        widths = slopes.clip(0, None).sum(axis=1) / np.maximum(slopes.max(axis=1), 1e-6)
+        return float(np.median(widths)) * self.pitch_px / math.sqrt(2 * math.pi)
+
+
+def evolve_band(pyramid: Pyramid, sides: Sides) -> Band:
+    pitch = math.sqrt(sides.outline.side / ONE_PX_SIDE)
+    strips = pyramid.strips(sides.outline.ends, sides.outline.bows, COLUMNS, REACH, pitch)
+    strips[sides.edges < 0] *= -1
+    facet, surface = (_ALONG @ (strips @ _ACROSS)).transpose(2, 0, 1)[..., None]
+    scaled = ((strips - facet) / np.maximum(surface - facet, 1)).clip(0, 1).reshape(4 * COLUMNS, -1)
+    inside = evolve(scaled, _START, Energy.CHAN_VESE, smoothness=SMOOTHNESS, iterations=ITERATIONS)
+    level = scaled[:, REACH-5:REACH+6].sum(axis=1).reshape(4, COLUMNS)[:, 5:-5]
+    rag = np.abs(level @ _RESID).mean(axis=1) * pitch
+    m = strips[:, 8:-8].mean(axis=1)
+    step = (m[:, -9:].mean(axis=1) - m[:, 2:9].mean(axis=1)) / (np.ptp(m, axis=1) + 1e-3)
+    pur = (strips[:, 12:-12, 2:9].std(axis=(1,2)))/ (np.ptp(m, axis=1) + 1e-3)
+    return Band(strips, pitch, inside.sum(axis=1).reshape(4, COLUMNS) - (REACH + 0.5), rag, step, pur)
+
+_B = np.vander(np.linspace(-1,1,COLUMNS-10),3)
+_RESID = np.eye(COLUMNS-10) - _B @ np.linalg.pinv(_B)

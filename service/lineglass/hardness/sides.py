@@ -1,0 +1,156 @@
+"""Bend the located square's sides onto the image: first all four alike, then each by itself.
+
+A curve gets votes from the edges along it, and from the statistical energy of what lies to either side of it. The
+second holds the curve where the edge is ragged, as on etched steel.
+"""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lineglass.compiled import kernel
+from lineglass.hardness.hough import Shifts, places, slope_filter, soften, vote
+from lineglass.hardness.pyramid import Floats, Pyramid, Samples
+from lineglass.hardness.shapes import Outline, Square
+
+
+class Search(NamedTuple):
+    pitch: float
+    """Between samples across a side, as a share of the side. Offsets, tilts and bows are counted in pitches."""
+    reach: int
+    """The largest offset."""
+    region_weight: float
+
+
+ALIKE = Search(pitch=1 / 44, reach=8, region_weight=0.1)
+EACH = Search(pitch=1 / 90, reach=5, region_weight=0.06)
+COLUMNS = 24
+STRIP_REACH = 14
+SLOPE_SIGMA = 1.1
+SLOPE_SIGMA_PX = 0.8
+STIFFNESS = 6.0
+
+# Votes that a squared pitch costs, against a clean side's 0.5.
+ALIKE_SHAPE_COSTS = (0.003, 0.008)
+"""Of tilt and of bow."""
+UNEQUAL_WIDTH_COST = 0.015
+EACH_SHAPE_COSTS = (0.0017, 0.0006)
+EACH_OFFSET_COST = 0.0017
+
+GREY_BINS = 16
+UNDECIDED = 3
+"""Samples nearer than this to the side teach neither the facet's greys nor the surface's."""
+MOST_ODDS = 3.0
+"""The largest log-likelihood ratio of one sample."""
+
+SHAPES = np.array(list(itertools.product(range(-3, 4), range(-4, 5))), float)
+"""Parabolas as (tilt, bow). Neither moves the mean of a side."""
+_t = places(COLUMNS)
+_CURVES = np.round(SHAPES @ [2 * _t - 1, 4 * _t * (1 - _t) - 2 / 3]).astype(np.int64)
+_AT_ENDS = np.array([(-1, 1), (-2 / 3, -2 / 3)])
+_ALIKE_COSTS = SHAPES**2 @ ALIKE_SHAPE_COSTS
+_EACH_COSTS = np.add.outer(
+    SHAPES**2 @ EACH_SHAPE_COSTS, EACH_OFFSET_COST * np.arange(-EACH.reach, EACH.reach + 1) ** 2
+).astype(np.float32)
+
+
+class Sides(NamedTuple):
+    outline: Outline
+    edges: Floats
+    """Each side's mean edge evidence, from -1 to 1: positive where the facet is darker than the surface."""
+
+
+def bend_alike(pyramid: Pyramid, square: Square) -> Sides:
+    """Turn and bow all sides alike, and move each."""
+    outline = square.outline()
+    edges, votes = _poll(pyramid, outline, ALIKE)
+    curve, offsets = _best_square(votes, _ALIKE_COSTS, UNEQUAL_WIDTH_COST)
+    return _bent(outline, ALIKE, edges, np.full(4, curve), offsets)
+
+
+def bend_each(pyramid: Pyramid, outline: Outline) -> Sides:
+    """Move, turn and bow each side a little, by itself."""
+    edges, votes = _poll(pyramid, outline, EACH)
+    curves, offsets = np.divmod((votes - _EACH_COSTS).reshape(4, -1).argmax(axis=1), 2 * EACH.reach + 1)
+    return _bent(outline, EACH, edges, curves, offsets)
+
+
+def _poll(pyramid: Pyramid, outline: Outline, search: Search) -> tuple[Samples, Samples]:
+    """The signed edge votes and the whole votes, as (side, curve, offset)."""
+    pitch = outline.side * search.pitch
+    strips = pyramid.strips(outline.ends, outline.bows, COLUMNS, STRIP_REACH, pitch)
+    slopes = strips @ slope_filter(2 * STRIP_REACH + 1, max(SLOPE_SIGMA, round(SLOPE_SIGMA_PX / pitch, 1)))
+    edges = vote(soften(slopes, STIFFNESS), _CURVES, search.reach)
+    return edges, np.abs(edges) + search.region_weight * vote(_region_gains(strips), _CURVES, search.reach)
+
+
+def _bent(outline: Outline, search: Search, edges: Samples, curves: Shifts, offsets: Shifts) -> Sides:
+    pitch, shapes = outline.side * search.pitch, SHAPES[curves]
+    moved = outline.moved(pitch * ((offsets - search.reach)[:, None] + shapes @ _AT_ENDS), pitch * shapes[:, 1])
+    return Sides(moved, edges[np.arange(4), curves, offsets].astype(np.float64))
+
+
+@kernel
+def _region_gains(strips: Samples) -> Samples:
+    """How much likelier a column's greys become when the side moves out to each offset."""
+    gains, cells = np.empty_like(strips), np.empty((COLUMNS, 2 * STRIP_REACH + 1), np.uint8)
+    odds = np.empty(GREY_BINS + 2, np.float32)
+    for side in range(4):
+        darkest = brightest = strips[side, 0, 0]
+        for value in strips[side].flat:
+            darkest, brightest = min(darkest, value), max(brightest, value)
+        scale = np.float32(GREY_BINS / (brightest - darkest + 4))
+        facet, surface, facet_area = np.zeros(GREY_BINS + 2), np.zeros(GREY_BINS + 2), 0
+        for column in range(COLUMNS):
+            for k in range(2 * STRIP_REACH + 1):
+                cells[column, k] = 1 + np.int32((strips[side, column, k] - darkest) * scale)
+            for depth in range(UNDECIDED, STRIP_REACH + 1):
+                surface[cells[column, STRIP_REACH + depth]] += 1
+                if depth < 2 * min(column, COLUMNS - 1 - column):  # Any deeper lies on the next facet.
+                    facet[cells[column, STRIP_REACH - depth]] += 1
+                    facet_area += 1
+        surface_area = COLUMNS * (STRIP_REACH + 1 - UNDECIDED)
+        for cell in range(1, GREY_BINS + 1):
+            inner = (facet[cell - 1] + 2 * facet[cell] + facet[cell + 1]) / facet_area + 0.02
+            outer = (surface[cell - 1] + 2 * surface[cell] + surface[cell + 1]) / surface_area + 0.02
+            odds[cell] = min(max(math.log(inner / outer), -MOST_ODDS), MOST_ODDS)
+        for column in range(COLUMNS):
+            total = np.float32(0)
+            for k in range(2 * STRIP_REACH + 1):
+                gains[side, column, k] = total + odds[cells[column, k]] / 2
+                total += odds[cells[column, k]]
+    return gains
+
+
+@kernel
+def _best_square(votes: Samples, costs: Floats, squareness: float) -> tuple[int, Shifts]:
+    """The curve that all sides share and each side's offset, where unequal widths of the square cost votes."""
+    _, curves, depth = votes.shape
+    spans, firsts = np.empty((2, 2 * depth - 1), np.float32), np.empty((2, 2 * depth - 1), np.int64)
+    best, best_curve, offsets = -np.inf, 0, np.zeros(4, np.int64)
+    for curve in range(curves):
+        bound = -costs[curve]
+        for side in range(4):
+            most = np.float32(0)
+            for k in range(depth):
+                most = max(most, votes[side, curve, k])
+            bound += most
+        if bound <= best:
+            continue
+        spans[:] = -1
+        for axis in range(2):
+            for near in range(depth):
+                for far in range(depth):
+                    total = votes[axis, curve, near] + votes[axis + 2, curve, far]
+                    if total > spans[axis, near + far]:
+                        spans[axis, near + far], firsts[axis, near + far] = total, near
+        for a in range(2 * depth - 1):
+            for b in range(2 * depth - 1):
+                total = spans[0, a] + spans[1, b] - squareness * (a - b) ** 2 - costs[curve]
+                if total > best:
+                    best, best_curve = total, curve
+                    offsets[0], offsets[1] = firsts[0, a], firsts[1, b]
+                    offsets[2], offsets[3] = a - firsts[0, a], b - firsts[1, b]
+    return best_curve, offsets

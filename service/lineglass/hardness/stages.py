@@ -1,0 +1,56 @@
+"""Take one start through the paper's three stages, and through the ridges where the sides do not settle it."""
+
+import numpy as np
+
+from lineglass.hardness.confidence import Estimate, better, framed, weigh_ridges, weigh_sides
+from lineglass.hardness.locate import descend
+from lineglass.hardness.outline import evolve_band
+from lineglass.hardness.pyramid import Pyramid
+from lineglass.hardness.ridges import LEAST_CLARITY, Ridges, settle_ridges, trace_ridges
+from lineglass.hardness.shapes import Square
+from lineglass.hardness.sides import Sides, bend_alike, bend_each
+from lineglass.hardness.vertices import fit_tips, replace_side
+
+LEAST_EDGE = 0.16
+"""The mean edge evidence of a start's three weakest sides, under which it is dropped."""
+LOST_SIDE = 0.5
+"""A side is lost when its evidence is under this share of the next weakest's."""
+RIDGE_SHORTFALL = 1.1
+"""On a dark indentation, the bright ridges seem to stop short of the tips by about this much."""
+
+
+def from_square(pyramid: Pyramid, start: Square) -> Estimate | None:
+    """Measure what looks like a square, or return None where it plainly is none."""
+    sides = bend_alike(pyramid, descend(pyramid, start))
+    if sum(sorted(np.abs(sides.edges).tolist())[:3]) / 3 < LEAST_EDGE and sides.outline.margin(pyramid.size) > 0:
+        return None
+    estimate, sides, ridges = _by_sides(pyramid, sides)
+    if not estimate.settled and ridges.clarity.min() > LEAST_CLARITY:
+        settled = settle_ridges(pyramid, ridges.outline.square())
+        if settled:
+            estimate = better(estimate, weigh_ridges(settled, sides))
+    return framed(estimate, pyramid.size)
+
+
+def from_cross(pyramid: Pyramid, start: Square) -> Estimate | None:
+    """Measure what looks like a cross of ridges, of a size yet unknown, or return None where it is none."""
+    ridges = settle_ridges(pyramid, start)
+    if ridges is None:
+        return None
+    square = ridges.outline.square()
+    square = square._replace(radius=square.radius * (RIDGE_SHORTFALL if ridges.bright else 1))
+    estimate, sides, _ = _by_sides(pyramid, bend_alike(pyramid, descend(pyramid, square)))
+    return framed(better(estimate, weigh_ridges(ridges, sides)), pyramid.size)
+
+
+def _by_sides(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
+    for _ in range(2):
+        sides = bend_each(pyramid, sides.outline)
+    band = evolve_band(pyramid, sides)
+    tips = fit_tips(band, sides.outline.side)
+    (weakest, side), (next_weakest, _) = sorted((abs(edge), k) for k, edge in enumerate(sides.edges.tolist()))[:2]
+    if weakest < LOST_SIDE * next_weakest:
+        tips = replace_side(pyramid, sides.outline, tips, side, float(np.sign(sides.edges.sum())))
+    outline = sides.outline.moved(tips.offsets_px)
+    ridges = trace_ridges(pyramid, outline.square())
+    return weigh_sides(outline, sides, band, tips, ridges), sides, ridges

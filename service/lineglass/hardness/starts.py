@@ -1,0 +1,140 @@
+"""Where to start the descent: the likeliest squares, ridge crosses and blobs, at every scale."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from lineglass.compiled import kernel
+from lineglass.hardness.hough import Shifts
+from lineglass.hardness.pyramid import Pyramid
+from lineglass.hardness.shapes import Square
+from lineglass.hardness.templates import ANGLES, FULL_SCORE, HALF_SIDES, Signed, match_templates
+
+FINE_LEVEL = 1
+"""The finest level searched, for diagonals from 28 px. It holds three quarters of all the pixels to search."""
+FINE_DIAGONAL_PX = 50
+"""The largest diagonal of that level."""
+LEAST_SCORE = 0.2
+MOST_PEAKS = 48
+"""Of one kind, on one level."""
+OFF_CENTRE_COST = 0.5
+"""Operators put the indentation near the centre: a start at the frame's edge ranks a quarter lower."""
+
+BLOB_LEVEL = 3
+BLOB_SIGMAS = (1.3, 2.4)
+BLOB_RADIUS = 5.2
+BLOB_SURROUND = 25
+BLOB_FULL_SCORE = 12
+"""A blob scores by how many times it stands out more than its surround and the image as a whole."""
+_SPOTS = np.arange(-10, 11) + 1j * np.arange(-10, 11)[:, None]
+_FOURFOLD = np.exp(4j * np.angle(_SPOTS) - ((abs(_SPOTS) - 7) / 2.5) ** 2)
+
+
+class Start(NamedTuple):
+    score: float
+    """From 0 to 1."""
+    square: Square
+
+
+class Starts(NamedTuple):
+    """Each kind best first."""
+
+    squares: list[Start]
+    crosses: list[Start]
+    """Two bright ridges. Their size is a guess."""
+    blobs: list[Start]
+    """Faint patches on a smooth surface. Their size is a guess, and their angle is left to `turn_blob`."""
+
+
+def coarse_starts(pyramid: Pyramid) -> Starts:
+    """Search the whole frame, at all levels above the finest."""
+    squares, crosses, blobs = [], [], []
+    for level in range(FINE_LEVEL + 1, len(pyramid.levels)):
+        scores, poses = match_templates(pyramid.levels[level])
+        squares += _template_starts(scores[0], poses[0], level, 0, 0)
+        crosses += _template_starts(scores[1], poses[1], level, 0, 0)
+        if level >= BLOB_LEVEL:
+            blobs += _blob_starts(pyramid, level)
+    return Starts(_ranked(squares, pyramid), _ranked(crosses, pyramid), _ranked(blobs, pyramid))
+
+
+def fine_starts(pyramid: Pyramid, reach_px: float) -> Starts:
+    """Search the finest level for centres up to `reach_px` from the frame's."""
+    if len(pyramid.levels) <= FINE_LEVEL:
+        return Starts([], [], [])
+    grey = pyramid.levels[FINE_LEVEL]
+    reach = (reach_px + FINE_DIAGONAL_PX / 2) / 2**FINE_LEVEL
+    top, left = (int(max(length / 2 - reach, 0)) for length in grey.shape)
+    scores, poses = match_templates(grey[top : grey.shape[0] - top, left : grey.shape[1] - left])
+    squares, crosses = (list(_template_starts(scores[k], poses[k], FINE_LEVEL, left, top)) for k in range(2))
+    return Starts(_ranked(squares, pyramid), _ranked(crosses, pyramid), [])
+
+
+def turn_blob(pyramid: Pyramid, blob: Square) -> Square:
+    """Point a blob's vertices to where its shade reaches furthest."""
+    patch = pyramid.patch(blob.x, blob.y, 10, blob.radius / 10)
+    patch -= patch.mean()
+    harmonic = np.sum(patch * _FOURFOLD) * patch[6:-6, 6:-6].sum()
+    return blob._replace(angle=float(np.angle(harmonic)) / 4)
+
+
+def _template_starts(scores: Signed, poses: Signed, level: int, left: int, top: int) -> Iterator[Start]:
+    for score, x, y in _best_peaks(scores):
+        size, turn = divmod(int(poses[y, x]), ANGLES)
+        radius, angle = HALF_SIDES[size] * math.sqrt(2), (turn / ANGLES + 0.5) * math.pi / 2
+        yield _start(score, x + left, y + top, radius, angle, level)
+
+
+def _blob_starts(pyramid: Pyramid, level: int) -> Iterator[Start]:
+    grey = pyramid.levels[level].astype(np.float32)
+    near, far = (cv2.GaussianBlur(grey, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE) for sigma in BLOB_SIGMAS)
+    relief = cv2.absdiff(near, far)
+    sample = np.sort(relief[::3, ::3], axis=None)
+    usual = cv2.blur(relief, (BLOB_SURROUND, BLOB_SURROUND)) + (3 * sample[len(sample) // 2] + 0.1)
+    scores = np.minimum(relief / usual * (FULL_SCORE / BLOB_FULL_SCORE), FULL_SCORE).astype(np.int8)
+    for score, x, y in _best_peaks(scores):
+        yield _start(score, x, y, BLOB_RADIUS, 0.0, level)
+
+
+def _start(score: int, x: int, y: int, radius: float, angle: float, level: int) -> Start:
+    scale = 2**level
+    return Start(score / FULL_SCORE, Square((x + 0.5) * scale - 0.5, (y + 0.5) * scale - 0.5, radius * scale, angle))
+
+
+def _ranked(starts: list[Start], pyramid: Pyramid) -> list[Start]:
+    width, height = pyramid.size
+
+    def merit(start: Start) -> float:
+        off_centre = math.hypot(start.square.x / width - 0.5, start.square.y / height - 0.5)
+        return start.score * (1 - OFF_CENTRE_COST * off_centre)
+
+    return sorted(starts, key=merit, reverse=True)
+
+
+def _best_peaks(scores: Signed) -> list[list[int]]:
+    peaks = _peaks(np.ascontiguousarray(scores), int(LEAST_SCORE * FULL_SCORE))
+    return list(peaks[np.argsort(-peaks[:, 0], kind="stable")[:MOST_PEAKS]].tolist())
+
+
+@kernel
+def _peaks(scores: Signed, least: int) -> Shifts:
+    """(score, x, y) of pixels that top their 7 x 7 surroundings. A tie goes to the first, so peaks lie 4 apart."""
+    rows, columns = scores.shape
+    peaks, count = np.empty(((rows // 4 + 1) * (columns // 4 + 1), 3), np.int64), 0
+    for y in range(rows):
+        row = scores[y]
+        for x in range(columns):
+            score = row[x]
+            if score < least or score < row[min(x + 1, columns - 1)] or (x > 0 and score <= row[x - 1]):
+                continue
+            beaten = False
+            for j in range(max(y - 3, 0), min(y + 4, rows)):
+                for i in range(max(x - 3, 0), min(x + 4, columns)):
+                    beaten |= scores[j, i] + (j * columns + i < y * columns + x) > score
+            if not beaten:
+                peaks[count, 0], peaks[count, 1], peaks[count, 2] = score, x, y
+                count += 1
+    return peaks[:count]
