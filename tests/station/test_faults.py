@@ -218,7 +218,7 @@ def test_a_frame_that_crashes_workers_is_given_up(tmp_path):
         "if 'worker' in sys.orig_argv:\n"
         "    from lineglass.inspection import Inspector\n"
         "    inspect = Inspector.inspect\n"
-        "    Inspector.inspect = lambda self, image, name: inspect(self, image, name) if image.any() else os._exit(9)\n",
+        "    Inspector.inspect = lambda me, image, name: inspect(me, image, name) if image.any() else os._exit(9)\n",
     )
     image = render_indentations(1, size=(480, 480), diagonal_px=257).image
     for name, pixels in {"a.png": image, "b.png": 0 * image, "c.png": image}.items():
