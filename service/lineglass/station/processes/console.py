@@ -1,7 +1,43 @@
+"""The console's process. The main thread hears the station, and another serves the page."""
+
+import socket
+import threading
+
+from lineglass.console.access import Access, access_for, listen
+from lineglass.console.liaison import Liaison
+from lineglass.history.priority import give_way
 from lineglass.station.node import Node
+
+NICENESS = 10
 
 
 def main(node: Node) -> None:
-    node.report(True)
-    for _ in node.letters():
-        pass
+    settings = node.station.console
+    assert settings is not None
+    access = access_for(settings)
+    listener, liaison = listen(settings), Liaison(node)
+    server = threading.Thread(target=_serve, args=(liaison, access, listener), daemon=True)
+    for letter in node.letters():
+        liaison.hear(letter)
+        if server.ident is None and liaison.has_recipes:
+            server.start()
+        if server.ident is not None:
+            if not server.is_alive():
+                return
+            node.report(True, liaison.trouble)
+
+
+def _serve(liaison: Liaison, access: Access, listener: socket.socket) -> None:
+    """Requests wait at the listening socket while this loads, so the station's start need not."""
+    import cv2
+    import uvicorn
+
+    from lineglass.console.app import make_app
+
+    app = make_app(liaison, access)
+    cv2.setNumThreads(1)
+    give_way(NICENESS)
+    config = uvicorn.Config(
+        app, log_config=None, log_level="error", ws="none", lifespan="off", proxy_headers=False, server_header=False
+    )
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,56 @@
+"""Who may reach the console: where it listens, by which names, and with which password."""
+
+import ipaddress
+import os
+import socket
+from typing import NamedTuple
+
+from lineglass.console.settings import ConsoleSettings
+from lineglass_drivers.errors import InputError
+
+PASSWORD_VARIABLE = "LINEGLASS_CONSOLE_PASSWORD"
+LEAST_PASSWORD = 12
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+
+
+class Access(NamedTuple):
+    names: frozenset[str]
+    """What a Host header may say, besides the address that the request arrived at."""
+    password: str | None
+
+
+def access_for(settings: ConsoleSettings) -> Access:
+    password = os.environ.get(PASSWORD_VARIABLE) or settings.password
+    names = {*LOOPBACK_NAMES, *settings.hostnames}
+    if not _is_loopback(settings.host):
+        names |= {socket.gethostname(), settings.host} - {"0.0.0.0", "::"}
+        if not password:
+            raise InputError(
+                f"the page would be open to the network on {settings.host}: set password in [console], "
+                f"or {PASSWORD_VARIABLE} in the environment, or listen on 127.0.0.1"
+            )
+    if password is not None and len(password) < LEAST_PASSWORD:
+        raise InputError(f"the console's password needs at least {LEAST_PASSWORD} characters")
+    return Access(frozenset(name.lower() for name in names), password)
+
+
+def listen(settings: ConsoleSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise InputError(
+            f"cannot serve the page on {settings.host}:{settings.port}: {cause}; "
+            "give another address with --console or in [console]"
+        ) from None
+    # Connections inherit this. Without it, each answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

@@ -1,0 +1,169 @@
+"""Write a run's results and images from two threads of their own, so that the caller never waits for the disk."""
+
+import logging
+import queue
+import threading
+from collections import Counter, deque
+from datetime import UTC, datetime
+from itertools import islice
+from typing import NamedTuple
+
+from lineglass.history import writing
+from lineglass.history.database import WRITE_ERRORS, Database, cause_of, open_history
+from lineglass.history.images import ImageFile, encode_png, remove_image, write_image
+from lineglass.history.retention import tidy
+from lineglass.history.settings import HistorySettings
+from lineglass.station.result import Result
+from lineglass_drivers.errors import InputError
+from lineglass_drivers.frame import Image
+
+BACKLOG_ENTRIES = 10_000  # held while the disk fails or stalls; later ones become a gap
+BACKLOG_PIXEL_BYTES = 256_000_000
+HURRY_IMAGES = 4  # with more than this waiting, images are not compressed
+BATCH_ENTRIES = 1000
+COMMIT_S = 0.1
+UNHEARD = "the history was not running, or could not keep up"
+
+
+class Evidence(NamedTuple):
+    serial: int
+    image: ImageFile | str
+    """The file, or why there is none."""
+
+
+class Archivist:
+    """`restarted` says that an earlier archivist of this run died, with whatever it had not yet written."""
+
+    def __init__(self, settings: HistorySettings, station: str, run: str, *, restarted: bool = False) -> None:
+        self._settings, self._station, self._run, self._restarted = settings, station, run, restarted
+        self._entries: deque[Result | Evidence] = deque()
+        self._pictures: queue.Queue[tuple[Result, Image] | None] = queue.Queue()
+        self._pixel_bytes: Counter[str] = Counter()
+        self._last_serial = 0
+        self._gap_cause = UNHEARD
+        self._closing = threading.Event()
+        self._database: Database | None = None
+        self._result_trouble = self._image_trouble = ""
+        self.counts = {"stored": 0, "missing_results": 0, "missing_images": 0}
+        try:
+            self._open()
+        except WRITE_ERRORS as error:
+            self._fail(error)
+        self._writer = threading.Thread(target=self._write_entries, daemon=True)
+        self._encoder = threading.Thread(target=self._write_images, daemon=True)
+        self._writer.start()
+        self._encoder.start()
+
+    @property
+    def trouble(self) -> str:
+        return self._result_trouble or self._image_trouble
+
+    @property
+    def alive(self) -> bool:
+        return self._writer.is_alive() and self._encoder.is_alive()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._entries)
+
+    def add_result(self, result: Result) -> None:
+        self._last_serial = result.serial
+        if len(self._entries) < BACKLOG_ENTRIES:
+            self._entries.append(result)
+        elif self._result_trouble:
+            self._gap_cause = self._result_trouble
+
+    def add_image(self, result: Result, pixels: Image) -> None:
+        if self._pixel_bytes["queued"] - self._pixel_bytes["done"] > BACKLOG_PIXEL_BYTES:
+            self.miss_image(result, "the disk could not keep up")
+        else:
+            self._pixel_bytes["queued"] += pixels.nbytes
+            self._pictures.put((result, pixels))
+
+    def miss_image(self, result: Result, cause: str) -> None:
+        self.counts["missing_images"] += 1
+        if len(self._entries) < BACKLOG_ENTRIES:
+            self._entries.append(Evidence(result.serial, cause))
+
+    def close(self, patience_s: float) -> None:
+        """Images that are still unwritten when patience runs out become a gap."""
+        self._pictures.put(None)
+        self._encoder.join(patience_s)
+        with self._pictures.mutex:
+            unwritten = list(filter(None, self._pictures.queue))
+            self._pictures.queue.clear()
+        for result, _ in unwritten:
+            self.miss_image(result, "the station stopped")
+        self._closing.set()
+        self._writer.join()
+
+    def _open(self) -> Database:
+        database = open_history(self._settings.folder, create=True)
+        try:
+            with database.transaction():
+                writing.begin_run(database, self._station, self._run)
+        except WRITE_ERRORS:
+            database.close()
+            raise
+        self._database = database
+        return database
+
+    def _fail(self, error: Exception) -> None:
+        self._result_trouble = f"cannot store results: {cause_of(error)}"
+
+    def _write_entries(self) -> None:
+        closing = busy = False
+        while not closing:
+            closing = self._closing.wait(0 if busy else COMMIT_S)
+            try:
+                database = self._database or self._open()
+                while self._entries:
+                    self._commit(database)
+                self._result_trouble = ""
+                if closing:
+                    self._end(database)
+                else:
+                    busy = tidy(database, self._settings, datetime.now(UTC))
+            except (*WRITE_ERRORS, InputError) as error:
+                self._fail(error)
+                busy = False
+        if self._entries:
+            logging.getLogger(__name__).error("%s; the end of this run is not in the history", self._result_trouble)
+
+    def _commit(self, database: Database) -> None:
+        """Entries leave the backlog only once they are on the disk."""
+        batch, missing = list(islice(self._entries.copy(), BATCH_ENTRIES)), 0
+        with database.transaction():
+            for entry in batch:
+                match entry:
+                    case Evidence(serial, str() as cause):
+                        writing.add_missing_image(database, self._run, serial, cause)
+                    case Evidence(serial, ImageFile() as image):
+                        if not writing.add_image(database, self._run, serial, image):
+                            remove_image(database.folder, image.file)
+                    case Result():
+                        missing += writing.add_published(database, entry, self._gap_cause)
+        for _ in batch:
+            self._entries.popleft()
+        self.counts["stored"] += sum(isinstance(entry, Result) for entry in batch)
+        self.counts["missing_results"] += missing
+        if missing:
+            self._gap_cause = UNHEARD
+
+    def _end(self, database: Database) -> None:
+        if self._last_serial or not self._restarted:  # otherwise, what its predecessor lost is unknown
+            with database.transaction():
+                writing.end_run(database, self._run, self._last_serial, self._gap_cause)
+        database.close()
+
+    def _write_images(self) -> None:
+        while picture := self._pictures.get():
+            result, pixels = picture
+            try:
+                png = encode_png(pixels, hurry=self._pictures.qsize() > HURRY_IMAGES)
+                self._entries.append(Evidence(result.serial, write_image(self._settings.folder, result, png)))
+                self._image_trouble = ""
+            except OSError as error:
+                self._image_trouble = f"cannot store images: {cause_of(error)}"
+                self.miss_image(result, cause_of(error))
+            self._pixel_bytes["done"] += pixels.nbytes
