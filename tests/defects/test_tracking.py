@@ -110,7 +110,6 @@ def test_one_bad_whole_view_rejects_and_is_the_evidence(reason):
     world.run([100])
     world.ovals[0].reason = OK
     assert world.run([100]) == []
-    assert world.tracker.evidence_frames == {1}
     [verdict] = world.run([100] * 8)
     assert (verdict.reason, verdict.frame_number) == (reason, 1)
 

@@ -152,7 +152,7 @@ def _spot(rng: np.random.Generator, depth: Image, shallowest_px: float, deepest_
     """A random point whose distance from the rim lies in a range."""
     rows, columns = np.nonzero((depth >= shallowest_px) & (depth <= deepest_px + COARSE))
     pick = rng.integers(len(rows))
-    return np.array([columns[pick] + 0.5, rows[pick] + 0.5]) * float(COARSE)
+    return np.array([(columns[pick] + 0.5) * COARSE, (rows[pick] + 0.5) * COARSE])
 
 
 def _darken_edge(rng: np.random.Generator, canvas: _Canvas, outline: Points, length_px: float) -> None:

@@ -45,11 +45,6 @@ class Tracker:
         self._stretches_rejected = 0
         self._latest_s = 0.0
 
-    @property
-    def evidence_frames(self) -> set[int]:
-        """The past frames that a verdict still to come may name."""
-        return {track.evidence_frame for track in self._tracks if not track.judged}
-
     def update(
         self, frame_number: int, taken_s: float, frame_size: tuple[int, int], views: list[PartView]
     ) -> list[TrackedPart]:
