@@ -14,6 +14,7 @@ from lineglass_drivers.reasons import Reason
 
 if TYPE_CHECKING:
     from lineglass.defects.inspector import DefectInspector
+    from lineglass.defects.tracking import BeltSettings
     from lineglass.hardness.inspector import HardnessInspector
 
 
@@ -23,6 +24,7 @@ class Inspector:
     def __init__(self, loaded: LoadedRecipe) -> None:
         self._hardness: HardnessInspector | None = None
         self._defects: DefectInspector | None = None
+        self._region = loaded.recipe.defects.region_of_interest if loaded.recipe.defects else None
         if loaded.recipe.hardness:
             from lineglass.hardness import inspector as hardness
 
@@ -54,10 +56,12 @@ class Inspector:
         fields.update(reason=worst.reason, detail=worst.detail)
         return Findings(source=source, elapsed_ms=round(1000 * (time.perf_counter() - started_s), 3), **fields)
 
-    def inspect_belt(self, image: Image) -> list[PartView]:
+    def inspect_belt(self, image: Image, belt: "BeltSettings") -> list[PartView]:
         """Inspect each part that a frame of a free-running belt shows."""
         if self._defects is None:
             raise InputError("a belt needs a [defects] table")
+        if self._region:
+            belt.check_line_within(self._region, (image.shape[1], image.shape[0]))
         return self._defects.inspect_parts(image)
 
 

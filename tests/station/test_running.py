@@ -135,3 +135,11 @@ def test_a_port_that_is_taken_stops_the_start_with_its_cause(tmp_path, plc):
     assert f"cannot publish on {first.endpoint}" in same_publisher.stderr
     assert str(plc.port) in same_plc.stderr
     assert "Traceback" not in same_publisher.stderr + same_plc.stderr
+
+
+def test_a_belt_whose_decision_line_cannot_be_seen_rejects_and_says_why(tmp_path):
+    text = '[camera]\nkind = "simulated"\nscene = "belt"\n[defects]\nregion_of_interest = [0, 0, 600, 1024]\n[belt]'
+    with RunningStation(tmp_path, text) as station:
+        station.until(lambda: station.results)
+    assert station.results[0]["reason"] == "unseen"
+    assert "decision_line lies outside" in station.results[0]["error"]

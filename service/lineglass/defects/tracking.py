@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field
 from lineglass.defects.findings import PartView
 from lineglass.defects.tracking_motion import Cells, Direction, Odometer, Shape, Travel, paint
 from lineglass.defects.tracking_part import Track, TrackedPart, waist
+from lineglass_drivers.errors import InputError
 from lineglass_drivers.reasons import Reason
 from lineglass_drivers.settings import Settings
 
@@ -32,6 +33,13 @@ class BeltSettings(Settings):
     """A part is judged when its centre has crossed this share of the frame, counted from where parts enter."""
     touch_notch: float = Field(0.05, gt=0)
     """Two notches this much deeper than recent parts have, over the root of the area, mean that parts touch."""
+
+    def check_line_within(self, region: tuple[int, int, int, int], frame_size: tuple[int, int]) -> None:
+        """No part would be seen crossing a line that lies outside the region of interest."""
+        axis = int(self.direction in ("down", "up"))
+        share = 1 - self.decision_line if self.direction in ("left", "up") else self.decision_line
+        if not region[axis] < share * frame_size[axis] < region[axis] + region[axis + 2]:
+            raise InputError("belt.decision_line lies outside defects.region_of_interest")
 
 
 class Tracker:

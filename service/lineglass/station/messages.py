@@ -3,6 +3,7 @@
 from typing import ClassVar, Self
 
 from lineglass.defects.findings import PartView
+from lineglass.defects.tracking import BeltSettings
 from lineglass.findings import Findings
 from lineglass.judgement import Point, Record, Text
 from lineglass.recipe import LoadedRecipe, Recipe
@@ -163,7 +164,7 @@ class Picture(Message):
 
 
 class Job(Picture):
-    belt: bool
+    belt: BeltSettings | None
 
 
 class Free(Message):

@@ -58,7 +58,7 @@ class Worker:
         if not job.belt:
             return Found(frame=frame, findings=inspector.inspect(pixels, source))
         try:
-            views = inspector.inspect_belt(pixels)
+            views = inspector.inspect_belt(pixels, job.belt)
         except Exception as error:
             return Found(frame=frame, findings=failed_inspection(source, error))
         elapsed_ms = round(1000 * (time.perf_counter() - started_s), 3)

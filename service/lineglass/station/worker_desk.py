@@ -4,6 +4,7 @@ import time
 
 import zmq
 
+from lineglass.defects.tracking import BeltSettings
 from lineglass.recipe import LoadedRecipe
 from lineglass.station import wire
 from lineglass.station.dispatcher import Dispatcher
@@ -17,7 +18,7 @@ Worker = tuple[Socket, bytes]
 
 
 class WorkerDesk:
-    def __init__(self, recipes: dict[str, LoadedRecipe], *, belt: bool) -> None:
+    def __init__(self, recipes: dict[str, LoadedRecipe], *, belt: BeltSettings | None) -> None:
         self.dispatcher: Dispatcher[Worker] = Dispatcher()
         self.secrets: dict[Socket, str] = {}
         """The sockets to poll, each with the secret that its messages bear."""

@@ -57,7 +57,7 @@ class CameraProcess:
         self._staffed = False
         node.counts.update(frames=0, lost=0, dropped=0, workers=0)
 
-        self._desk = WorkerDesk(self._recipes, belt=self._station.belt is not None)
+        self._desk = WorkerDesk(self._recipes, belt=self._station.belt)
         local = wire.make_socket(zmq.ROUTER)
         self._desk.serve(local, node.secret)
         node.send(SUPERVISOR, Desk(key=node.plan.key, address=wire.bind_loopback(local)))
