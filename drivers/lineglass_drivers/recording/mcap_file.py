@@ -76,7 +76,7 @@ class McapFile:
                 name = f"lineglass.{topic.name.title()}"
                 encoding, schema = "json", writer.register_schema(name, "jsonschema", b'{"type": "object"}')
             self._channels[topic] = writer.register_channel(topic, encoding, schema, {VERSION_KEY: VERSION})
-        self._writer = writer
+        self._writer: Writer = writer
 
     def _commit(self) -> None:
         pieces, self._staging.pieces = self._staging.pieces, []

@@ -70,7 +70,8 @@ class _FileReader:
     def __init__(self, path: Path, frames_to_skip: float) -> None:
         self._path = path
         self.frames_to_skip = frames_to_skip
-        self._is_ours: bool | None = None  # None until the header has been read.
+        self._is_ours = False
+        self._has_channels = False
         self._topics: dict[int, Topic] = {}
         self._pixel_channel: int | None = None
         self._model = b""
@@ -79,7 +80,8 @@ class _FileReader:
     def __iter__(self) -> Iterator[Entry]:
         try:
             with self._path.open("rb") as file:
-                if not MCAP0_MAGIC.startswith(file.read(len(MCAP0_MAGIC))):
+                # A file begun just before a power loss may be short, or nothing but zeros.
+                if not MCAP0_MAGIC.startswith(file.read(len(MCAP0_MAGIC)).rstrip(b"\0")):
                     raise InputError(f"{self._path}: not a recording: it does not begin as an MCAP file does")
                 yield from self._entries(RecordWalker(file))
         except OSError as error:
@@ -102,12 +104,13 @@ class _FileReader:
             raise
         except DAMAGE:
             cut = Cut(self._path, records.offset)
-        if self._is_ours is False:
+        if not self._is_ours and (self._has_channels or not cut):
             raise InputError(f"{self._path}: an MCAP file, but not a Lineglass recording")
         if cut:
             yield cut
 
     def _learn_channel(self, channel: Channel) -> None:
+        self._has_channels = True
         version = channel.metadata.get(VERSION_KEY)
         if version is None:
             return

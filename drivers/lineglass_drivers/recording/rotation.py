@@ -21,7 +21,7 @@ _NAME = re.compile(rf"lineglass-(\d{{8}})-\d{{8}}T\d{{6}}Z{re.escape(SUFFIX)}")
 def begin_next_file(settings: RecordingSettings, needed_bytes: int) -> io.FileIO:
     """Delete the oldest recordings until a full file (of `needed_bytes` at least) fits, and create it."""
     settings.folder.mkdir(parents=True, exist_ok=True)
-    numbered = {int(name[1]): path for path in settings.folder.iterdir() if (name := _NAME.fullmatch(path.name))}
+    numbered = {int(ours[1]): path for path in settings.folder.iterdir() if (ours := _NAME.fullmatch(path.name))}
     oldest_first = [path for _, path in sorted(numbered.items()) if not path.is_symlink() and path.is_file()]
     _trim(oldest_first, settings.quota_mb * MB - max(settings.file_mb * MB, needed_bytes))
     name = f"lineglass-{max(numbered, default=0) + 1:08d}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}{SUFFIX}"

@@ -29,7 +29,7 @@ class PixelFormat:
         return {"": 8 * math.ceil(self.bit_depth / 8), "p": self.bit_depth, "Packed": 12}[self.packing]
 
 
-_STORAGES: list[tuple[int, Packing]] = [(8, ""), (10, ""), (12, ""), (14, ""), (16, "")]
+_STORAGES: list[tuple[int, Packing]] = [(8, ""), (10, ""), (12, ""), (16, "")]
 _STORAGES += [(10, "p"), (12, "p"), (10, "Packed"), (12, "Packed")]
 
 # OpenCV's two-letter Bayer names start at the second row and column, so its BayerRG is GenICam's BayerBG.
@@ -49,6 +49,7 @@ FORMATS = {
     },
     **{f"RGB{bits}": PixelFormat(bits, "", 3, cv2.COLOR_RGB2BGR) for bits in (8, 10, 12, 14, 16)},
     **{f"BGR{bits}": PixelFormat(bits, "", 3) for bits in (8, 10, 12, 14, 16)},
+    "Mono14": PixelFormat(14),
     "RGBa8": PixelFormat(8, "", 4, cv2.COLOR_RGBA2BGR),
     "BGRa8": PixelFormat(8, "", 4, cv2.COLOR_BGRA2BGR),
 }
