@@ -1,7 +1,7 @@
 """How far to trust a measurement: the odds that it is an indentation at all, and the error of its diagonal.
 
-The odds are a logistic score, and the error is a sum of squares. Their weights were set on real images, on turned
-and scaled copies of them, and on synthetic ones.
+The log odds are a weighted sum of evidence, and the error is a root sum of squares. The weights were set on real
+images, on turned, scaled and spoilt copies of them, and on synthetic ones.
 """
 
 import math
@@ -19,19 +19,26 @@ from lineglass.hardness.vertices import TipLines
 SURE_ODDS = 2.5
 """The log odds from which a measurement may be `ok`."""
 MOST_DOUBT = 0.033
-"""The widest 95% interval of an `ok` diagonal, as a share of it. At 5%, HV is 10% out."""
+"""The widest 95% interval of an `ok` diagonal, as a share of it."""
 SETTLED_DOUBT = 0.025
+"""Sides that do better than this need no second opinion from the ridges."""
+GROSS_ERROR = 0.05
+"""A diagonal this far out moves HV by 10%."""
 LEAST_DIAGONAL_PX = 26
 
-# What real indentations stay within, as shares.
+# What real indentations stay within, as shares of their size.
 USUAL_SKEW = 0.03
-USUAL_BOW = 0.04
-MOST_BOW = 0.065
-MOST_BLUR = 0.02
+USUAL_PILE_UP = 0.03
+USUAL_BOW = 0.045
+USUAL_BLUR = 0.02
+
+# Evidence at which a feature stops adding doubt.
 CLEAN_SUPPORT = 0.55
 CLEAN_EDGE = 0.3
-QUIET = 0.62
-"""The most clutter beyond a ridge's end with which that end is still the tip."""
+CLEAR_ARM = 0.45
+QUIET_PAST_LINE = 0.5
+QUIET_PAST_STAR = 0.62
+"""Clutter beyond a ridge's end. More than this is the rest of the indentation, and the end is no tip."""
 
 
 class Estimate(NamedTuple):
@@ -49,19 +56,19 @@ class Estimate(NamedTuple):
 
     @property
     def settled(self) -> bool:
-        """So sure that no second opinion is needed."""
         return self.sure and self.doubt <= SETTLED_DOUBT
 
     def report(self) -> Indentation:
         present = 1 / (1 + math.exp(min(-self.log_odds, 50)))
-        within_5_percent = math.erf(0.05 / (self.doubt / 1.96) / math.sqrt(2))
+        not_gross = math.erf(GROSS_ERROR / (self.doubt / 1.96) / math.sqrt(2))
+        first, second = self.outline.diagonals
         return Indentation(
             status="ok" if self.sure else "review",
             reason=None if self.sure else self.flaw,
-            vertices=self.outline.vertices.round(2).tolist(),
-            diagonals_px=(round(self.outline.diagonals[0], 2), round(self.outline.diagonals[1], 2)),
+            vertices=self.outline.vertices.round(3).tolist(),
+            diagonals_px=(round(first, 3), round(second, 3)),
             uncertainty_px=round(self.doubt * self.outline.diagonal, 2),
-            confidence=round(present * within_5_percent * self.whole, 3),
+            confidence=round(present * not_gross * self.whole, 3),
             whole=self.whole,
         )
 
@@ -70,73 +77,81 @@ def weigh_sides(outline: Outline, sides: Sides, band: Band, tips: TipLines, ridg
     """Weigh an outline whose vertices are where its sides meet."""
     side, diagonal = outline.side, outline.diagonal
     edges, clarity = sorted(np.abs(sides.edges).tolist()), sorted(ridges.clarity.tolist())
-    support = tips.support.ravel().tolist()
-    scatter, bow = float(tips.scatter_px.sum()) / 8 / side, float(np.abs(outline.bows).sum()) / 4 / side
-    misshapen = 67 * _over(outline.skew, USUAL_SKEW) + 30 * _over(bow, USUAL_BOW)
-    # A scale bar's label is a small bright square too.
-    like_a_label = _over(math.log(300 / diagonal), 0) if sides.edges.sum() < 0 else 0
+    support, bows = tips.support.ravel().tolist(), (outline.bows / side).tolist()
+    step, mottle = band.shading()
+    misshapen = (
+        70 * _over(outline.skew, USUAL_SKEW) + 60 * _over(sum(bows) / 4, USUAL_PILE_UP) + 30 * (max(bows) - min(bows))
+    )
+    like_a_scale_bar_label = _over(math.log(300 / diagonal), 0) if sides.edges.sum() < 0 else 0
     log_odds = (
-        30 * (edges[0] + edges[1]) / 2
+        2 * (edges[0] + edges[1]) / 2
+        + 10 * sum(support) / 8
         + 23 * min((clarity[0] + clarity[1]) / 2, 0.7)
-        + 4 * min(support)
-        + 0.7 * _over(math.log(diagonal / 200), 0)
-        - 430 * scatter
+        + 8 * step
+        + 0.9 * _over(math.log(diagonal / 120), 0)
+        - 1.9 * math.log(mottle + 0.02)
+        - 220 * band.roughness_px() / side
         - misshapen
-        - 2.2 * like_a_label
-        - 12.5
+        - 1.4 * like_a_scale_bar_label
+        - 16.3
     )
     # Bright ridges stop at the tips. Where they run on, the sides were found too far in.
-    clear_cross = ridges.bright and clarity[0] > 0.6 and ridges.clutter.max() < QUIET
-    overrun = _over(ridges.outline.diagonal / diagonal, 1.05) if clear_cross else 0
+    clear_cross = ridges.bright and clarity[0] > 0.6 and ridges.clutter.max() < QUIET_PAST_LINE
     doubt = math.hypot(
         0.008,
-        0.3 / diagonal,
-        3.2 * scatter,
-        0.02 * _over(CLEAN_SUPPORT, min(support)),
-        0.085 * _over(CLEAN_SUPPORT, sum(support) / 8),
-        0.08 * _over(CLEAN_EDGE, edges[0]),
-        0.6 * _over(bow, MOST_BOW),
-        overrun,
+        0.75 / diagonal,
+        3.2 * float(tips.scatter_px.sum()) / 8 / side,
+        0.015 * _over(CLEAN_SUPPORT, min(support)),
+        0.075 * _over(CLEAN_SUPPORT, sum(support) / 8),
+        0.11 * _over(CLEAN_EDGE, edges[0]),
+        0.65 * _over(sum(map(abs, bows)) / 4, USUAL_BOW),
+        _over(ridges.outline.diagonal / diagonal, 1.05) if clear_cross else 0,
     )
-    flaw = "focus" if band.blur_px() > max(MOST_BLUR * side, 2) else "not a square" if misshapen > 2 else "contrast"
-    return Estimate(outline, log_odds, doubt, flaw)
+    blurred = band.blur_px() > max(USUAL_BLUR * side, 2)
+    return Estimate(outline, log_odds, doubt, "focus" if blurred else "not a square" if misshapen > 3 else "contrast")
 
 
-def weigh_ridges(ridges: Ridges, sides: Sides) -> Estimate:
-    """Weigh an outline whose vertices are where its ridges end."""
+def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
+    """Weigh an outline whose vertices are where its ridges end.
+
+    Thin bright lines stand by themselves. A broad star is the shading of four facets, so there must be some trace
+    of the sides too. Thin dark lines are cracks.
+    """
     diagonal, skew = ridges.outline.diagonal, ridges.outline.skew
     clarity, clutter = ridges.clarity.tolist(), sorted(ridges.clutter.tolist())[2]
     shading = sorted((sides.edges * np.sign(sides.edges.sum())).tolist())
+    fade = min(_over(ridges.fade, 3 / diagonal), 1)
     log_odds = (
-        13 * sum(clarity) / 4
-        + 3 * min(clarity)
-        + 15 * min(_over((shading[0] + shading[1]) / 2, 0), 0.2)
-        - 5 * min(clutter, 2)
-        - 60 * skew
-        - 4 * min(ridges.fade, 1)
-        - 5 * _over(math.log(100 / diagonal), 0)
-        - 3.5
+        18 * sum(clarity) / 4
+        + 12 * min(_over((shading[0] + shading[1]) / 2, 0), 0.2)
+        + 0.35 * ridges.breadth * min(max(by_sides.log_odds, -10), 3)
+        - 12 * fade
+        - 30 * skew
+        - 2 * min(clutter, 2)
+        - (4 * _over(math.log(100 / diagonal), 0) if ridges.bright else 8 * (1 - ridges.breadth))
+        - 5
     )
-    # A bright ridge that fades may run on unseen. A dark star is the facets' shading, and soft by nature.
-    fade = _over(ridges.fade, 6 / diagonal)
-    softness = math.hypot(0.008, 0.14 * fade) if ridges.bright else math.hypot(0.022, 0.05 * fade)
-    doubt = math.hypot(softness, 0.6 / diagonal, 0.025 * clutter, 0.4 * _over(clutter, QUIET))
+    # A thin ridge that fades may run on unseen, while a star is soft by nature.
+    line_doubt, star_doubt = math.hypot(0.008, 0.14 * fade), math.hypot(0.024, 0.05 * fade)
+    doubt = math.hypot(
+        line_doubt + ridges.breadth * (star_doubt - line_doubt),
+        0.6 / diagonal,
+        0.025 * clutter,
+        0.4 * _over(clutter, QUIET_PAST_LINE if ridges.bright else QUIET_PAST_STAR),
+        0.2 * _over(CLEAR_ARM, min(clarity)),
+    )
     return Estimate(ridges.outline, log_odds, min(doubt, 0.3), "not a square" if skew > 2 * USUAL_SKEW else "contrast")
 
 
 def better(by_sides: Estimate, by_ridges: Estimate) -> Estimate:
-    """Of two estimates from one start, the sides' if it is sure. Where they agree, each vouches for the other."""
-    if by_sides.settled or (by_sides.sure and not by_ridges.sure):
+    """Choose between two estimates of one indentation."""
+    if by_sides.settled:
         return by_sides
-    ratio = by_ridges.outline.diagonal / by_sides.outline.diagonal
-    if 0.85 < ratio < 1.18 and by_ridges.log_odds > 0:
-        closer = by_ridges if by_ridges.doubt < by_sides.doubt else by_sides
-        return closer._replace(log_odds=max(by_sides.log_odds, by_ridges.log_odds))
-    return by_ridges if by_ridges.log_odds > by_sides.log_odds else by_sides
+    return max(by_sides, by_ridges, key=lambda one: (one.sure, min(one.log_odds, 0), -one.doubt))
 
 
 def framed(estimate: Estimate, size: tuple[int, int]) -> Estimate:
-    """Mark an estimate that the frame cuts, or may cut, and one too small to measure."""
+    """Mark an estimate that the frame cuts or may cut, and one too small to measure."""
     if estimate.outline.margin(size) < 1 + estimate.outline.diagonal * min(estimate.doubt, MOST_DOUBT) / 2:
         return estimate._replace(whole=False, flaw="cut off")
     if estimate.outline.diagonal < LEAST_DIAGONAL_PX:

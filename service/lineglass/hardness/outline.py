@@ -28,6 +28,7 @@ _OFFSETS = np.arange(-REACH, REACH + 1)
 _START = np.tile(_OFFSETS <= 0, (4 * COLUMNS, 1))
 _ACROSS = (abs(np.add.outer(_OFFSETS, (SHADE_DEPTH, -SHADE_DEPTH))) <= SHADE_PATCH[1] // 2).astype(np.float32)
 _ACROSS /= _ACROSS.sum(axis=0)
+_FAR = (abs(np.add.outer(_OFFSETS, (10, -10))) <= 3).astype(np.float32) / 7
 _ALONG = (abs(np.subtract.outer(range(COLUMNS), range(COLUMNS))) <= SHADE_PATCH[0] // 2).astype(np.float32)
 _ALONG /= _ALONG.sum(axis=1, keepdims=True)
 
@@ -39,9 +40,22 @@ class Band(NamedTuple):
     contour: Floats
     """(side, column): how many samples outside the side the evolved curve lies."""
 
-    raggedness_px: Floats
-    step: Floats
-    purity: Floats
+    def roughness_px(self) -> float:
+        """The mean distance of the evolved curve from the sides."""
+        return float(np.minimum(np.abs(self.contour), SHADE_DEPTH).sum()) / self.contour.size * self.pitch_px
+
+    def shading(self) -> tuple[float, float]:
+        """How much of the change across a side is a lasting step, and how mottled the facet is against that change.
+
+        A scratch or a grain boundary has edges but no step.
+        """
+        middle = self.strips[:, COLUMNS // 5 : -COLUMNS // 5]
+        profiles = middle.sum(axis=1) / middle.shape[1]
+        changes = profiles.max(axis=1) - profiles.min(axis=1) + 1e-3
+        facets, surfaces = (profiles @ _FAR).T
+        mottles = np.sqrt(((middle - facets[:, None, None]) ** 2 @ _FAR[:, 0]).sum(axis=1) / middle.shape[1])
+        steps, mottles = sorted(((surfaces - facets) / changes).tolist()), sorted((mottles / changes).tolist())
+        return sum(steps[1:]) / 3, (mottles[1] + mottles[2]) / 2
 
     def blur_px(self) -> float:
         """The standard deviation of the Gaussian that would spread a step as widely as the median side is spread."""
@@ -57,12 +71,4 @@ def evolve_band(pyramid: Pyramid, sides: Sides) -> Band:
     facet, surface = (_ALONG @ (strips @ _ACROSS)).transpose(2, 0, 1)[..., None]
     scaled = ((strips - facet) / np.maximum(surface - facet, 1)).clip(0, 1).reshape(4 * COLUMNS, -1)
     inside = evolve(scaled, _START, Energy.CHAN_VESE, smoothness=SMOOTHNESS, iterations=ITERATIONS)
-    level = scaled[:, REACH-5:REACH+6].sum(axis=1).reshape(4, COLUMNS)[:, 5:-5]
-    rag = np.abs(level @ _RESID).mean(axis=1) * pitch
-    m = strips[:, 8:-8].mean(axis=1)
-    step = (m[:, -9:].mean(axis=1) - m[:, 2:9].mean(axis=1)) / (np.ptp(m, axis=1) + 1e-3)
-    pur = (strips[:, 12:-12, 2:9].std(axis=(1,2)))/ (np.ptp(m, axis=1) + 1e-3)
-    return Band(strips, pitch, inside.sum(axis=1).reshape(4, COLUMNS) - (REACH + 0.5), rag, step, pur)
-
-_B = np.vander(np.linspace(-1,1,COLUMNS-10),3)
-_RESID = np.eye(COLUMNS-10) - _B @ np.linalg.pinv(_B)
+    return Band(strips, pitch, inside.sum(axis=1).reshape(4, COLUMNS) - (REACH + 0.5))

@@ -17,22 +17,25 @@ from lineglass.hardness.shapes import Outline, Square
 ARM = 48
 """Columns from the apex to the expected tip. Samples across an arm lie a column apart."""
 COLUMNS = 72
-LEARNT_FROM, LEARNT_TO = 12, 36
+LEARNT_FROM, LEARNT_TO = 13, 39
 """The columns that give the cross-section: clear of the glare at the apex, and of the sides near the tip."""
 REACH = 18
 SEEN = 13
 """The cross-section is sought within this many samples of the expected course."""
 HALF_WIDTH = 7
 SECTION = 2 * HALF_WIDTH + 1
-SLOPE_SIGMA = 1.4
+SHARP_SIGMA, SMOOTH_SIGMA = 1.3, 2.0
 STIFFNESS = 3.0
 LAST_TRACE = 0.25
 """The share of an arm's inner strength at which it has gone."""
-BRIGHT_END, DARK_END = 0.3, 0.55
+THIN_END, BROAD_END = 0.28, 0.55
+BLURRED_PX, RESOLVED_PX = 25, 45
+SKIRT = 4
+THIN, BROAD = 0.25, 0.55
 ARM_SLACK = 5
 MOST_TRACES = 9
 SETTLED = 0.04
-LEAST_CLARITY = 0.35
+LEAST_CLARITY = 0.33
 LEAST_RADIUS_PX = 10
 TILT_STEP = 1 / 32
 TILTS = np.arange(-5, 6)
@@ -45,6 +48,7 @@ class Ridges(NamedTuple):
     outline: Outline
     fade: float
     """Over what share of their length the arms fade out."""
+    breadth: float
     bright: bool
     """Whether they are brighter than what lies beside them."""
     clarity: Floats
@@ -53,30 +57,32 @@ class Ridges(NamedTuple):
     """The slopes beyond each arm's end, against those of its cross-section."""
 
 
-def trace_ridges(pyramid: Pyramid, guess: Square) -> Ridges:
+def trace_ridges(pyramid: Pyramid, guess: Square, sigma: float = SHARP_SIGMA) -> Ridges:
     """Follow arms that run roughly from the centre of `guess` to its vertices."""
     centre = np.array([guess.x, guess.y])
     steps = (guess.outline().vertices - centre) / ARM
     ends = np.empty((4, 2, 2))
     ends[:, 0], ends[:, 1] = centre, centre + COLUMNS * steps
     pitch = guess.radius / ARM
-    slopes = pyramid.strips(ends, np.zeros(4), COLUMNS, REACH, pitch) @ slope_filter(2 * REACH + 1, SLOPE_SIGMA)
+    slopes = pyramid.strips(ends, np.zeros(4), COLUMNS, REACH, pitch) @ slope_filter(2 * REACH + 1, sigma)
     tilt, offsets = _best_cross(vote(soften(slopes[:, LEARNT_FROM:LEARNT_TO].copy(), STIFFNESS), COURSES, SEEN))
-    fade, bright, (along, clarity, clutter) = _follow(slopes, tilt, offsets)
+    resolved = min(max((guess.radius - BLURRED_PX) / (RESOLVED_PX - BLURRED_PX), 0.0), 1.0)
+    fade, breadth, bright, (along, clarity, clutter) = _follow(slopes, tilt, offsets, resolved)
     tips = centre + steps * along[:, None] + steps[:, ::-1] * (1, -1) * (offsets + tilt * along)[:, None]
-    return Ridges(Outline(tips, np.zeros(4)), fade, bright, clarity, clutter)
+    return Ridges(Outline(tips, np.zeros(4)), fade, breadth, bright, clarity, clutter)
 
 
 def settle_ridges(pyramid: Pyramid, guess: Square) -> Ridges | None:
     """Trace again from each result until it holds still, or return None where there proves to be no cross."""
     for attempt in range(MOST_TRACES):
-        ridges = trace_ridges(pyramid, guess)
+        ridges = trace_ridges(pyramid, guess, SMOOTH_SIGMA)
         found = ridges.outline.square()
         if ridges.clarity.sum() < 4 * LEAST_CLARITY or found.radius < LEAST_RADIUS_PX:
             return None
         change = abs(found.radius - guess.radius) + math.hypot(found.x - guess.x, found.y - guess.y)
         if attempt > 0 and change < SETTLED * guess.radius:
-            return ridges
+            sharp = trace_ridges(pyramid, found)
+            return ridges._replace(clarity=sharp.clarity, clutter=sharp.clutter)
         guess = found
     return None
 
@@ -127,10 +133,10 @@ def _falls_below(presence: Floats, level: float, first: int, last: int) -> float
 
 
 @kernel
-def _follow(slopes: Samples, tilt: float, offsets: Floats) -> tuple[float, bool, Floats]:
+def _follow(slopes: Samples, tilt: float, offsets: Floats, resolved: float) -> tuple[float, float, bool, Floats]:
     results, arm, section = np.zeros((3, 4)), np.empty((SECTION, COLUMNS)), np.empty(SECTION)
     presence, energies, pooled = np.zeros((4, COLUMNS)), np.zeros((4, COLUMNS)), np.zeros(COLUMNS)
-    brightness = 0.0
+    brightness = mass = skirts = 0.0
     for index in range(4):
         for column in range(COLUMNS):
             at = min(max(REACH - HALF_WIDTH + offsets[index] + tilt * (column + 0.5), 0.0), 2 * REACH - SECTION + 0.999)
@@ -142,6 +148,7 @@ def _follow(slopes: Samples, tilt: float, offsets: Floats) -> tuple[float, bool,
             section[j] = (_mean(arm[j, LEARNT_FROM:LEARNT_TO]) - _mean(arm[-1 - j, LEARNT_FROM:LEARNT_TO])) / 2
             norm += WINDOW[j] * section[j] ** 2
             brightness += section[j] * (j < HALF_WIDTH)
+            mass, skirts = mass + abs(section[j]), skirts + abs(section[j]) * (abs(j - HALF_WIDTH) >= SKIRT)
         for j in range(SECTION):
             for column in range(COLUMNS):
                 presence[index, column] += WINDOW[j] * section[j] / norm * arm[j, column]
@@ -155,14 +162,15 @@ def _follow(slopes: Samples, tilt: float, offsets: Floats) -> tuple[float, bool,
         level = min(max(level, _mean(pooled[column : column + 3])), 1.4)
     faint = _falls_below(pooled, 0.25 * level, gone - 12, COLUMNS)
     fade = (faint - _falls_below(pooled, 0.75 * level, gone - 12, COLUMNS)) * 2 / level / gone
-    end_level = level * (BRIGHT_END if brightness > 0 else DARK_END)
+    breadth = resolved * min(max((skirts / (mass + 1e-6) - THIN) / (BROAD - THIN), 0.0), 1.0)
+    end_level = level * (THIN_END + breadth * (BROAD_END - THIN_END))
     for index in range(4):
         results[0, index] = _falls_below(presence[index], end_level, gone - 1 - ARM_SLACK, gone + ARM_SLACK)
         for column in range(LEARNT_FROM, LEARNT_TO):
             explained = presence[index, column] * abs(presence[index, column]) / (energies[index, column] + 1e-3)
             results[1, index] += explained / (LEARNT_TO - LEARNT_FROM)
         results[2, index] = math.sqrt(_mean(energies[index, min(gone + 3, COLUMNS - 6) : gone + 15]))
-    return fade, brightness > 0, results
+    return fade, breadth, brightness > 0, results
 
 
 @kernel

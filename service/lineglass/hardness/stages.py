@@ -28,7 +28,7 @@ def from_square(pyramid: Pyramid, start: Square) -> Estimate | None:
     if not estimate.settled and ridges.clarity.min() > LEAST_CLARITY:
         settled = settle_ridges(pyramid, ridges.outline.square())
         if settled:
-            estimate = better(estimate, weigh_ridges(settled, sides))
+            estimate = better(estimate, weigh_ridges(settled, sides, estimate))
     return framed(estimate, pyramid.size)
 
 
@@ -40,7 +40,7 @@ def from_cross(pyramid: Pyramid, start: Square) -> Estimate | None:
     square = ridges.outline.square()
     square = square._replace(radius=square.radius * (RIDGE_SHORTFALL if ridges.bright else 1))
     estimate, sides, _ = _by_sides(pyramid, bend_alike(pyramid, descend(pyramid, square)))
-    return framed(better(estimate, weigh_ridges(ridges, sides)), pyramid.size)
+    return framed(better(estimate, weigh_ridges(ridges, sides, estimate)), pyramid.size)
 
 
 def _by_sides(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
