@@ -1,6 +1,6 @@
 """Find the places worth segmenting: peaks of the learned saliency of cells."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,50 +9,59 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lineglass.defects.network import Network
-from lineglass.defects.scene import Scene
 from lineglass.defects.stored import Floats
 
-MAX_CANDIDATES = 6
-"""Per part. It bounds the time on a frame full of speckle; the most salient places come first."""
-FLOOR = -12.0
-"""The saliency, in log odds, of cells that are not searched."""
-MIN_PEAK = -3.0
+DEFECT, STRANGE = 0, 1
+"""The networks' outputs: like a taught defect, and foreign to the taught surface."""
+FLOOR = -10.0
+"""The lowest saliency, in log odds. Cells that are not searched have it too."""
+SHORTLIST = 400
+"""The first network rates every cell. The others join in on this many of the most salient, for each output."""
+MIN_PEAK = -4.0
 SEED_DROP = 2.5
-"""A seed holds the cells around its peak that lie within this of it, and all that are more likely defect than not."""
+SEED_SHARE = 0.3
+"""A seed holds the cells around its peak that lie within `SEED_DROP` of it, or reach this share of it."""
 
 
 @dataclass(frozen=True)
 class Seed:
     cells: NDArray[Any]
     """(count, 2) as (x, y) in the scene's maps."""
+    place: tuple[int, int]
     peak: float
 
 
-def rate_cells(scene: Scene, networks: Sequence[Network]) -> Floats:
-    """The log odds that each cell lies on a defect."""
-    columns = scene.channels.reshape(len(scene.channels), -1)
-    odds = networks[0].log_odds(columns)[0]
-    if len(networks) > 1:
-        best = np.argpartition(odds, -min(600, len(odds)))[-600:]
-        chosen = columns[:, best]
-        odds[best] = np.mean([network.log_odds(chosen)[0] for network in networks], 0)
-    odds = np.maximum(odds.reshape(scene.depth.shape), FLOOR)
-    return np.where(scene.searched, odds, np.float32(FLOOR))
+def rate_cells(channels: Floats, networks: Sequence[Network], shortlist: int = SHORTLIST) -> Floats:
+    """(channels, rows, columns) to (outputs, rows, columns) of log odds."""
+    columns = channels.reshape(len(channels), -1)
+    odds = networks[0].log_odds(columns)
+    count = min(shortlist, odds.shape[1])
+    best = np.unique(np.argpartition(odds, -count)[:, -count:])
+    chosen = columns.take(best, axis=1)
+    odds[:, best] = sum((network.log_odds(chosen) for network in networks[1:]), odds[:, best]) / len(networks)
+    return np.maximum(odds, FLOOR).reshape(-1, *channels.shape[1:])
 
 
-def find_seeds(saliency: Floats) -> list[Seed]:
-    """The most salient places, best first. There is always one, so that every part gets a score."""
-    left = cv2.addWeighted(saliency, 0.5, cv2.GaussianBlur(saliency, (3, 3), 0), 0.5, 0)
-    seeds: list[Seed] = []
-    while len(seeds) < MAX_CANDIDATES:
-        _, peak, _, place = cv2.minMaxLoc(left)
-        if seeds and peak < MIN_PEAK:
-            break
+def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK) -> Iterator[Seed]:
+    """The salient places, best first. The best is given however faint it is, so that every part gets a score."""
+    left = _smooth(saliency)
+    _, peak, _, (x, y) = cv2.minMaxLoc(left)
+    while True:
         grown = np.zeros(np.add(left.shape, 2), np.uint8)
-        drop = max(SEED_DROP, 0.7 * peak)
-        flags = 8 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY
-        cv2.floodFill(left, grown, place, 0, drop, 0, flags)
+        drop = min(max(SEED_DROP, (1 - SEED_SHARE) * peak), (peak - FLOOR) / 2)
+        cv2.floodFill(left, grown, (x, y), 0, drop, 0, 8 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY)
         inside = grown[1:-1, 1:-1]
-        seeds.append(Seed(cv2.findNonZero(inside).reshape(-1, 2), peak))
+        yield Seed(np.argwhere(inside)[:, ::-1], (x, y), peak)
         left[cv2.dilate(inside, np.ones((5, 5), np.uint8)) > 0] = FLOOR
-    return seeds
+        _, peak, _, (x, y) = cv2.minMaxLoc(left)
+        if peak < min_peak:
+            return
+
+
+def peak_of(saliency: Floats, seed: Seed) -> float:
+    return float(_smooth(saliency)[seed.cells[:, 1], seed.cells[:, 0]].max())
+
+
+def _smooth(saliency: Floats) -> NDArray[Any]:
+    """Half a cell's own rating and half its neighbourhood's: a lone cell is often noise, but may be a pinhole."""
+    return cv2.addWeighted(saliency, 0.5, cv2.GaussianBlur(saliency, (3, 3), 0), 0.5, 0)

@@ -14,12 +14,15 @@ from lineglass.compiled import kernel
 from lineglass.defects.stored import Floats
 from lineglass.defects.view import CELL, View
 
+Plane = NDArray[Any]
+
 BLACK_LEVEL = 0.15
 """Added before the logarithm, as a share of the mean brightness, so that noise in the dark stays small."""
 QUIET = 2e-3
 """A contrast too faint to matter, which keeps logarithms and ratios finite."""
 RESPONSES = 9
-GREY_CHANNELS = 100
+RIDGES, TENSOR, EXTREMES = slice(0, 4), slice(4, 7), slice(7, 9)
+GREY_CHANNELS = 112
 COLOUR_CHANNELS = GREY_CHANNELS + 10
 
 
@@ -32,67 +35,91 @@ def describe_cells(view: View, depths: tuple[Floats, Floats]) -> Floats:
     return channels
 
 
-def _planes(view: View, depths: tuple[Floats, Floats]) -> Iterator[NDArray[Any]]:
-    mean = float(view.cells.mean())
-    black = BLACK_LEVEL * mean + 0.004
-    levels = [cv2.GaussianBlur(np.log(view.grey + np.float32(black)), (3, 3), 0)]
+def _planes(view: View, depths: tuple[Floats, Floats]) -> Iterator[Plane]:
+    black = np.float32(BLACK_LEVEL * float(view.cells.mean()) + 0.004)
+    levels: list[Plane] = [cv2.GaussianBlur(np.log(view.grey + black), (3, 3), 0)]
     for _ in range(5):
         levels.append(_halve(levels[-1]))
-    shape = levels[2].shape
-    surround = [_enlarge(level, shape) for level in levels[3:]]
-
-    for index, level in enumerate(levels[:5]):
-        responses = _responses(level, max(CELL >> index, 1))
-        own = [*_squash(responses[:4]), *_texture(responses[4:7])]
-        yield from (_enlarge(plane, shape) for plane in own)
-        if index < 2:
-            yield from _squash(responses[7:] - surround[index])
-            near = [cv2.GaussianBlur(plane, (5, 5), 0) for plane in responses[4:7]]
-            yield from _texture(near)
-            yield from (_enlarge(plane, shape) for plane in _texture([_halve(_halve(plane)) for plane in near]))
-            for plane in own[0], own[3]:
-                yield cv2.blur(plane, (3, 3))
-                yield cv2.blur(plane, (15, 15))
-            yield np.median(own[4][::3, ::3])
-        if index == 0:
-            darkest, brightest = responses[7:]
-
     grey = levels[2]
-    yield from _squash(np.array([grey - plane for plane in surround] + [grey - np.median(grey[::3, ::3])]))
-    yield from _squash(_hats(grey))
-    for size in (25, 1), (1, 25):
-        yield _squash(darkest - cv2.blur(darkest, size))
-        yield _squash(brightest - cv2.blur(brightest, size))
-    yield grey
-    yield surround[2]
+    surrounds = [_enlarge(level, grey.shape) for level in levels[3:]]
+    responses = [_responses(level, max(CELL >> index, 1)) for index, level in enumerate(levels[:5])]
+
+    for fine, surround in zip(responses[:2], surrounds, strict=False):
+        yield from _fine_detail(fine, surround)
+    for coarse in responses[2:]:
+        yield from (_enlarge(plane, grey.shape) for plane in (*_squash(coarse[RIDGES]), *_texture(coarse[TENSOR])))
+    yield from _against_grain([level[TENSOR] for level in responses[:3]])
+    yield from _shading(grey, surrounds, responses[0][EXTREMES])
     yield from (depth / (np.abs(depth) + reach) for depth in depths for reach in (2, 16))
-
     if view.cells.shape[2] == 3:
-        blue, green, red = cv2.split(np.log(view.cells + np.float32(black)))
-        for hue in red - green, (red + green) / 2 - blue:
-            near = cv2.blur(hue, (3, 3))
-            yield hue
-            yield from _squash(np.array([hue - near, hue - cv2.blur(hue, (9, 9)), near - cv2.blur(hue, (31, 31))]))
-            yield np.log(cv2.blur(np.abs(hue - near), (3, 3)) + QUIET)
+        yield from _colour(np.log(view.cells + black))
 
 
-def _halve(plane: NDArray[Any]) -> NDArray[Any]:
+def _fine_detail(responses: Floats, surround: Plane) -> Iterator[Plane]:
+    """Lines, spots and texture smaller than a cell: in the cell, next to it, and in its wider surroundings."""
+    ridges, texture = _squash(responses[RIDGES]), _texture(responses[TENSOR])
+    near = [cv2.GaussianBlur(plane, (5, 5), 0) for plane in responses[TENSOR]]
+    yield from (*ridges, *texture, *_squash(responses[EXTREMES] - surround), *_texture(near))
+    yield from (_enlarge(plane, surround.shape) for plane in _texture([_halve(_halve(plane)) for plane in near]))
+    yield from (cv2.blur(ridges[index], (size, size)) for index in (0, 3) for size in (3, 15))
+    yield _median(texture[0])
+
+
+def _against_grain(tensors: list[Floats]) -> Iterator[Plane]:
+    """Change along the direction in which the surroundings do not change: grinding marks, threads and fibres."""
+    xx, yy, xy = tensors[0]
+    energy = xx + yy + QUIET**2
+    upright, slanted = (cv2.blur(cv2.blur(plane / energy, (15, 15)), (15, 15)) for plane in (xx - yy, 2 * xy))
+    length = np.sqrt(upright * upright + slanted * slanted) + 1e-3
+    upright, slanted = upright / length, 2 * slanted / length
+    for xx, yy, xy in tensors:
+        along = np.abs(xx + yy - upright * (xx - yy) - slanted * xy) + QUIET**2
+        own = np.log(along)
+        usual = cv2.blur(own, (15, 15))
+        yield from (own, own - usual, *(np.log(cv2.blur(along, (size, size))) - usual for size in (3, 7)))
+
+
+def _shading(grey: Plane, surrounds: list[Plane], extremes: Floats) -> Iterator[Plane]:
+    """Brightness against several backgrounds: Gaussian, median, closed and opened, and along each axis."""
+    yield from (grey, surrounds[-1])
+    yield from (_squash(grey - background) for background in (*surrounds, _median(grey)))
+    for size in (3, 3), (7, 7), (21, 21), (41, 41), (1, 15), (15, 1), (1, 41), (41, 1):
+        for operation in cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT:
+            yield _squash(cv2.morphologyEx(grey, operation, np.ones(size, np.uint8)))
+    yield from (_squash(plane - cv2.blur(plane, size)) for plane in extremes for size in ((25, 1), (1, 25)))
+
+
+def _colour(logarithms: Floats) -> Iterator[Plane]:
+    blue, green, red = cv2.split(logarithms)
+    for hue in red - green, (red + green) / 2 - blue:
+        near = cv2.blur(hue, (3, 3))
+        yield hue
+        yield from map(_squash, (hue - near, hue - cv2.blur(hue, (9, 9)), near - cv2.blur(hue, (31, 31))))
+        yield np.log(cv2.blur(np.abs(hue - near), (3, 3)) + QUIET)
+
+
+def _median(plane: Plane) -> Plane:
+    sample = plane[::3, ::3].ravel()
+    return np.partition(sample, len(sample) // 2)[len(sample) // 2 :][:1]
+
+
+def _halve(plane: Plane) -> Plane:
     """Smooth and halve, keeping pixel corners aligned so that levels share one grid of cells."""
     size = (plane.shape[1] + 1) // 2, (plane.shape[0] + 1) // 2
     return cv2.GaussianBlur(cv2.resize(plane, size, interpolation=cv2.INTER_LINEAR), (3, 3), 0)
 
 
-def _enlarge(plane: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+def _enlarge(plane: Plane, shape: tuple[int, ...]) -> Plane:
     return plane if plane.shape == shape else cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_LINEAR)
 
 
-def _squash(contrast: NDArray[Any]) -> NDArray[Any]:
+def _squash(contrast: Plane) -> Plane:
     """A signed square root, so that faint and strong contrasts both keep their detail."""
     squashed: Floats = contrast / np.sqrt(np.abs(contrast) + 5 * QUIET)
     return squashed
 
 
-def _texture(tensor: Any) -> list[NDArray[Any]]:
+def _texture(tensor: Any) -> list[Plane]:
     """From a structure tensor (xx, yy, xy): its energy, its energy along the grain, and the grain's direction."""
     xx, yy, xy = tensor
     energy, upright, slanted = xx + yy + QUIET**2, xx - yy, 2 * xy
@@ -100,23 +127,14 @@ def _texture(tensor: Any) -> list[NDArray[Any]]:
     return [np.log(energy), np.log(along), upright / energy, slanted / energy]
 
 
-def _hats(grey: NDArray[Any]) -> NDArray[Any]:
-    """How far each cell lies under the closing and over the opening, for squares and for lines along each axis."""
-    hats = []
-    for size in (3, 3), (7, 7), (21, 21), (1, 15), (15, 1), (1, 41), (41, 1), (41, 41):
-        for operation in cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT:
-            hats.append(cv2.morphologyEx(grey, operation, np.ones(size, np.uint8)))
-    return np.array(hats)
-
-
-def _responses(level: NDArray[Any], pool: int) -> Floats:
+def _responses(level: Plane, pool: int) -> Floats:
     pooled = np.empty((RESPONSES, level.shape[0] // pool, level.shape[1] // pool), np.float32)
     _pool_responses(cv2.copyMakeBorder(level, 1, 1, 1, 1, cv2.BORDER_REPLICATE), pool, pooled)
     return pooled
 
 
 @kernel
-def _pool_responses(padded: NDArray[Any], pool: int, pooled: Floats) -> None:
+def _pool_responses(padded: Plane, pool: int, pooled: Floats) -> None:
     """Over each `pool` x `pool` block, fill `pooled` with these planes:
 
     0, 1   the highest of the Hessian's upper and lower eigenvalue: dark lines and dark spots

@@ -66,7 +66,7 @@ def _detail(grey: NDArray[Any]) -> float:
     return float(cv2.norm(cv2.Laplacian(cv2.GaussianBlur(grey, (3, 3), 0), cv2.CV_32F)) / np.sqrt(grey.size))
 
 
-def learn_limits(exposures: Sequence[Exposure]) -> ExposureLimits:
+def learn_exposure_limits(exposures: Sequence[Exposure]) -> ExposureLimits:
     lowest, highest = Exposure(*np.min(exposures, 0)), Exposure(*np.max(exposures, 0))
     return ExposureLimits(
         min_brightness=BRIGHTNESS_MARGIN * lowest.brightness,

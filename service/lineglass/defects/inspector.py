@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lineglass.defects.candidates import find_seeds, rate_cells
 from lineglass.defects.exposure import measure_exposure
 from lineglass.defects.findings import DefectFindings, PartView
 from lineglass.defects.model import Model
 from lineglass.defects.part import Blob, find_blobs
 from lineglass.defects.recipe import DefectRecipe
-from lineglass.defects.recursion import SeededCandidate, conclude, resolve
-from lineglass.defects.scene import make_scene
-from lineglass.defects.screening import overrule, refusal, screen_part
+from lineglass.defects.scene import Scene, make_scene
+from lineglass.defects.screening import NO_PART, appearance_of, overrule, refusal
+from lineglass.defects.search import search, survey
 from lineglass.defects.view import Box, View, rescale
+from lineglass.judgement import Judgement
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
 
@@ -33,13 +33,16 @@ class DefectInspector:
         """Compile or load the kernels, so that the first part is as quick as the rest."""
         shape = (int(64 * self.model.setup.reduction),) * 2 + ((3,) if self.model.colour else ())
         view = self.model.setup.view(np.random.default_rng(0).integers(0, 256, shape, np.uint8))
-        self._search(view, [], view.all_cells)
+        self._search(make_scene(view, [], view.all_cells))
 
     def inspect(self, image: Image) -> DefectFindings:
         """Judge a frame that shows one part."""
         view = self.model.setup.view(image)
         window = self._window(view)
-        return self._judge(view, self.model.setup.pieces_of_part(view, window), window)
+        blobs = self.model.setup.pieces_of_part(view, window)
+        if self.model.setup.belt and not blobs:
+            return refusal(self._light_fault(view, window) or NO_PART)
+        return self._judge(view, blobs, window)
 
     def inspect_parts(self, image: Image) -> list[PartView]:
         """Judge each separate part on a belt, largest first. A black or saturated frame raises `InputError`."""
@@ -51,7 +54,7 @@ class DefectInspector:
             )
         view = self.model.setup.view(image)
         window = self._window(view)
-        if fault := self.model.limits.light_fault(measure_exposure(view, window)):
+        if fault := self._light_fault(view, window):
             raise InputError(fault.detail)
         return [
             PartView(
@@ -65,18 +68,15 @@ class DefectInspector:
         ]
 
     def _judge(self, view: View, blobs: Sequence[Blob], window: Box) -> DefectFindings:
-        fault = screen_part(measure_exposure(view, view.all_cells), blobs, self.model.limits, self.model.setup.belt)
-        if fault and self.model.setup.belt and not blobs:
-            return refusal(fault)
-        return overrule(self._search(view, blobs, window), fault)
-
-    def _search(self, view: View, blobs: Sequence[Blob], window: Box) -> DefectFindings:
         scene = make_scene(view, blobs, window)
-        saliency = rate_cells(scene, self.model.networks)
-        opinions = []
-        for seed in find_seeds(saliency):
-            opinions += resolve(SeededCandidate(scene, saliency, seed), self.model.classifier, self.recipe.rounds)
-        return conclude(opinions, self.recipe)
+        return overrule(self._search(scene), self.model.screen.fault(appearance_of(scene, blobs)))
+
+    def _search(self, scene: Scene) -> DefectFindings:
+        candidates, strangers = survey(scene, self.model.networks, self.model.max_strangeness)
+        return search(candidates, strangers, self.model.classifier, self.recipe)
+
+    def _light_fault(self, view: View, window: Box) -> Judgement | None:
+        return self.model.screen.exposure.light_fault(measure_exposure(view, window))
 
     def _window(self, view: View) -> Box:
         """The region of interest in cells."""

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from pydantic import Field, ValidationError
 
-from lineglass.defects.exposure import ExposureLimits
 from lineglass.defects.network import Network
 from lineglass.defects.recursion import Classifier
 from lineglass.defects.scene import Setup
+from lineglass.defects.screening import Screen
 from lineglass.defects.stored import Stored
 from lineglass_drivers.errors import InputError
 
@@ -28,9 +28,11 @@ MAX_BYTES = 64 << 20
 
 class Model(Stored):
     setup: Setup
-    limits: ExposureLimits
+    screen: Screen
     networks: list[Network] = Field(min_length=1)
     classifier: Classifier
+    max_strangeness: float
+    """In log odds. A mark that is more foreign to the taught surface than this is an unknown defect."""
 
     @property
     def colour(self) -> bool:

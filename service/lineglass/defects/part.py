@@ -1,5 +1,6 @@
 """Tell the parts from the belt, on cells. Where no belt was taught, the part fills the frame."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +12,8 @@ from numpy.typing import NDArray
 from lineglass.defects.stored import Floats, Stored, StoredArray
 from lineglass.defects.view import Box
 
-Bytes = NDArray[np.uint8]
-
 CRUMB_SHARE = 0.04
 """A blob under this share of a usual part is debris."""
-AREA_MARGIN = 1.25
-SOLIDITY_MARGIN = 0.05
 BRIGHTNESS_WEIGHT = 0.5
 """Against colour, when belt and part are first told apart: glare and shade change brightness more than hue."""
 MIN_BELT_ON_RIM = 0.8
@@ -25,19 +22,12 @@ MIN_SEPARATION = 4.0
 
 
 class Belt(Stored):
-    """A plane in colour space with the parts on its positive side, and the outlines that single parts have."""
+    """A plane in colour space with the parts on its positive side."""
 
     normal: StoredArray
     offset: float
     usual_area: float
-    """In cells, like the other areas."""
-    min_area: float
-    max_area: float
-    min_solidity: float
-
-    def explains(self, blob: "Blob") -> bool:
-        """Whether the outline is like that of one taught part."""
-        return self.min_area <= blob.area <= self.max_area and blob.solidity >= self.min_solidity
+    """In cells."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +40,14 @@ class Blob:
     whole: bool
 
     @property
-    def solidity(self) -> float:
-        return self.area / cv2.contourArea(self.hull)
+    def shape(self) -> tuple[float, float, float]:
+        """The area, and two measures of concavity that grow where two parts touch, as logarithms."""
+        hull = self.hull.astype(np.float64)
+        edges = np.roll(hull, -1, 0) - hull
+        normals = edges[:, ::-1] * (1, -1) / np.hypot(*edges.T)[:, None]
+        deepest_bay = np.abs(self.outline @ normals.T - (hull * normals).sum(1)).min(1).max()
+        fill = self.area / cv2.contourArea(self.hull)
+        return math.log(self.area), math.log(fill), math.log1p(deepest_bay / math.sqrt(self.area))
 
 
 def find_blobs(cells: Floats, belt: Belt, window: Box) -> list[Blob]:
@@ -93,18 +89,11 @@ def learn_belt(frames: Sequence[Floats]) -> Belt | None:
     largest = [blobs[0] for cells in frames if (blobs := _blobs(cells @ normal > offset))]
     if len(largest) < 0.98 * len(frames):
         return None
-    areas, solidities = np.array([(blob.area, blob.solidity) for blob in largest]).T
+    areas = np.array([blob.area for blob in largest])
     usual = float(np.median(areas))
     if np.mean((areas > usual / 2) & (areas < usual * 2)) < 0.9:
         return None
-    return Belt(
-        normal=normal,
-        offset=offset,
-        usual_area=usual,
-        min_area=areas.min() / AREA_MARGIN**2,
-        max_area=areas.max() * AREA_MARGIN,
-        min_solidity=solidities.min() - SOLIDITY_MARGIN,
-    )
+    return Belt(normal=normal, offset=offset, usual_area=usual)
 
 
 def _split_colours(colours: Floats, belt: Floats) -> tuple[Floats, float] | None:

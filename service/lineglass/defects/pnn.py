@@ -53,16 +53,16 @@ def make_pnn(features: Floats, classes: NDArray[Any], count: int, gains: Floats)
     return Pnn(centre=centre, gains=gains, prototypes=list(prototypes), weights=list(weights))
 
 
-def learn_gains(features: Floats, defective: NDArray[np.bool_], parts: NDArray[Any], start: Floats) -> Floats:
-    """Kernel widths under which the regions of all other parts best tell whether each region is a defect.
+def learn_gains(features: Floats, classes: NDArray[Any], parts: NDArray[Any], start: Floats) -> Floats:
+    """Kernel widths under which the regions of all other parts best tell each region's class.
 
     Descends the cross-entropy with whole parts left out, from the gains `start` on standardised features.
     """
     spread = features.std(0) + np.float32(1e-3)
     chosen = np.random.default_rng(0).permutation(len(features))[:MAX_FITTED]
-    points, defective, parts = (features[chosen] - features.mean(0)) / spread, defective[chosen], parts[chosen]
+    points, classes, parts = (features[chosen] - features.mean(0)) / spread, classes[chosen], parts[chosen]
     barred = np.where(parts[:, None] == parts, np.float32(-1e4), np.float32(0))
-    alike = (defective[:, None] == defective).astype(np.float32)
+    alike = (classes[:, None] == classes).astype(np.float32)
     log_gains, momentum, power = np.log(start), np.zeros_like(start), np.zeros_like(start)
     for step in range(1, FIT_STEPS + 1):
         scaled = points * np.exp(log_gains)

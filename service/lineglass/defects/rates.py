@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 Z_95 = 1.96
+MISS_COST = 3.0
+"""A share of defective parts missed, against the same share of good parts rejected."""
+SCORE_BLUR = 1.0
 
 
 @dataclass(frozen=True)
@@ -39,17 +42,22 @@ def estimate_rate(outcomes: Sequence[bool], parts: Sequence[str]) -> Rate:
     count, total = int(sum(outcomes)), len(outcomes)
     share, owners = count / total, np.unique(parts, return_inverse=True)[1]
     variance = float((np.bincount(owners, np.array(outcomes) - share) ** 2).sum()) / total**2
-    size = min(share * (1 - share) / variance, total) if variance > 1e-12 else owners.max() + 1
+    size = min(share * (1 - share) / variance, total) if variance > 1e-12 else int(owners.max()) + 1
     middle = (share + Z_95**2 / (2 * size)) / (1 + Z_95**2 / size)
     reach = Z_95 * math.sqrt(share * (1 - share) / size + Z_95**2 / (4 * size**2)) / (1 + Z_95**2 / size)
     return Rate(count, total, max(0.0, min(middle - reach, share)), min(1.0, max(middle + reach, share)))
 
 
 def choose_threshold(good: NDArray[Any], defective: NDArray[Any], budget: float) -> float:
-    """The lowest score that a new good part exceeds no more often than `budget`, or a higher one that loses nothing."""
+    """A score that a new good part exceeds no more often than `budget`, from held-out scores.
+
+    Where good and defective parts lie apart, spending the whole budget would buy nothing. So of the thresholds that
+    keep to it, this is the one of least cost, with every score blurred to stand for the parts not yet seen.
+    """
     lowest = float(np.quantile(good, 1 - budget, method="weibull")) + 1e-3
-    caught = defective[defective > lowest]
-    return (lowest + float(caught.min())) / 2 if len(caught) else lowest
+    thresholds = np.linspace(lowest, max(lowest, float(np.median(defective))), 100)[:, None]
+    rejected, missed = (np.tanh(gaps / SCORE_BLUR).mean(1) for gaps in (good - thresholds, thresholds - defective))
+    return float(thresholds[np.argmin(rejected + MISS_COST * missed), 0])
 
 
 def trade_off(good: NDArray[Any], defective: NDArray[Any]) -> list[TradeOff]:

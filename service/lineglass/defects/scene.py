@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -55,10 +56,14 @@ class Scene:
 
     view: View
     box: Box
-    depth: Floats
-    """The distance to the background in cells: to the belt, or else to the frame's edge."""
+    depths: tuple[Floats, Floats]
+    """Two distances to the background in cells: to the part's outline and hull, or to the frame's sides and ends."""
     searched: Mask
     channels: Floats
+
+    @cached_property
+    def depth(self) -> Floats:
+        return np.minimum(*self.depths)
 
     @property
     def origin(self) -> tuple[int, int]:
@@ -71,15 +76,14 @@ def make_scene(view: View, blobs: Sequence[Blob], window: Box) -> Scene:
         points = np.concatenate([blob.hull for blob in blobs])
         box = box_around(points, CONTEXT_CELLS, view.cells.shape)
         origin, shape = np.array([box[1].start, box[0].start], np.int32), view.cells[box].shape
-        depth = depth_inside([blob.outline - origin for blob in blobs], shape)
-        depths = depth, depth_inside([blob.hull - origin for blob in blobs], shape)
+        outlines, hulls = [blob.outline - origin for blob in blobs], [blob.hull - origin for blob in blobs]
+        depths = depth_inside(outlines, shape), depth_inside(hulls, shape)
         searched = depths[1] >= -RIM_CELLS
     else:
         box = view.all_cells
-        down, across = (np.minimum(steps, steps[::-1]) for steps in map(np.arange, view.cells.shape[:2]))
-        depths = across[None, :].astype(np.float32), down[:, None].astype(np.float32)
-        depth = np.minimum(*depths)
-        searched = np.ones(depth.shape, np.bool_)
+        rows, columns = np.indices(view.cells.shape[:2], np.float32)
+        depths = np.minimum(columns, columns[:, ::-1]), np.minimum(rows, rows[::-1])
+        searched = np.ones(rows.shape, np.bool_)
     allowed = np.zeros(view.cells.shape[:2], np.bool_)
     allowed[window] = True
-    return Scene(view, box, depth, searched & allowed[box], describe_cells(crop(view, box), depths))
+    return Scene(view, box, depths, searched & allowed[box], describe_cells(crop(view, box), depths))

@@ -49,6 +49,12 @@ class Segment:
     inside: Mask
     contour: NDArray[Any]
     """(points, 2) in the clip."""
+    extent_px: float
+    """The area of this piece and its siblings, in pixels of the frame."""
+
+    @property
+    def area_px(self) -> float:
+        return float(np.count_nonzero(self.inside) * self.clip.step**2)
 
 
 def cut_clip(scene: Scene, saliency: Floats, seed: Seed, finest: float) -> Clip:
@@ -98,7 +104,7 @@ def segment_again(clip: Clip, attempt: int) -> list[Segment]:
     darker = clip.grey[within].mean() <= np.median(clip.grey)
     start = within & ((clip.grey <= level) == darker)
     pieces = _pieces(clip, _snake(clip, start, LATER_SMOOTHNESS))
-    return pieces[:MAX_PIECES] or _pieces(clip, within, smallest=1)[:1]
+    return pieces or _pieces(clip, within, smallest=1)[:1]
 
 
 def grow(mask: Mask, reach: int) -> Mask:
@@ -122,5 +128,5 @@ def _pieces(clip: Clip, inside: Mask, smallest: int = MIN_PIECE_PIXELS) -> list[
     for label in large[np.argsort(-mass[large])][:MAX_PIECES]:
         piece = labels == label
         contours = cv2.findContours(piece.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-        pieces.append(Segment(clip, piece, contours[0].reshape(-1, 2)))
+        pieces.append(Segment(clip, piece, contours[0].reshape(-1, 2), len(owners) * clip.step**2))
     return pieces
