@@ -45,7 +45,7 @@ class McapFile:
             self._writer.add_attachment(time_ns, time_ns, "model", "application/octet-stream", model)
         for topic, data in messages.items():
             self._writer.add_message(self._channels[topic], time_ns, data, time_ns)
-        self._writer.flush()
+        self._writer.flush()  # type: ignore[no-untyped-call]
         try:
             self._commit()
         except OSError:

@@ -114,7 +114,7 @@ class _FileReader:
         version = channel.metadata.get(VERSION_KEY)
         if version is None:
             return
-        if version != VERSION:
+        if int(version) != int(VERSION):  # What is no number is damage.
             raise InputError(f"{self._path}: recorded in format {version!r}, and this Lineglass reads {VERSION!r}")
         self._is_ours = True
         self._topics[channel.id] = Topic(channel.topic)
