@@ -49,12 +49,19 @@ def vote(evidence: Samples, curves: Shifts, reach: int) -> Samples:
     """Mean evidence of (strip, curve, offset), for `curves` of (curve, column) moved by -`reach` to `reach`."""
     strips, columns, depth = evidence.shape
     width = 2 * reach + 1
-    votes = np.zeros((strips, len(curves), width), np.float32)
-    share = np.float32(1 / columns)
+    interleaved = np.empty((columns, depth * strips), np.float32)  # One long sum then serves all strips.
     for strip in range(strips):
-        for curve in range(len(curves)):
-            for column in range(columns):
-                first = min(max(depth // 2 - reach + curves[curve, column], 0), depth - width)
-                for k in range(width):
-                    votes[strip, curve, k] += share * evidence[strip, column, np.uint32(first + k)]
+        for column in range(columns):
+            for k in range(depth):
+                interleaved[column, k * strips + strip] = evidence[strip, column, k]
+    votes, totals = np.empty((strips, len(curves), width), np.float32), np.empty(width * strips, np.float32)
+    for curve in range(len(curves)):
+        totals[:] = 0
+        for column in range(columns):
+            first = np.uint64(strips * min(max(depth // 2 - reach + curves[curve, column], 0), depth - width))
+            for k in range(np.uint64(width * strips)):
+                totals[k] += interleaved[column, first + np.uint64(k)]
+        for strip in range(strips):
+            for k in range(width):
+                votes[strip, curve, k] = totals[k * strips + strip] / np.float32(columns)
     return votes

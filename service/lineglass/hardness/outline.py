@@ -18,7 +18,7 @@ REACH = 15
 ONE_PX_SIDE = 240
 """The side at which samples across the band lie a pixel apart. Their pitch goes with the root of the side."""
 SMOOTHNESS = 0.7
-ITERATIONS = 8
+ITERATIONS = 6
 SHADE_DEPTH = 6
 """The shades of facet and surface are the means of patches this many samples from the side."""
 SHADE_PATCH = (11, 7)
@@ -61,7 +61,7 @@ class Band(NamedTuple):
         """The standard deviation of the Gaussian that would spread a step as widely as the median side is spread."""
         slopes = np.diff(self.strips.mean(axis=1))
         widths = slopes.clip(0, None).sum(axis=1) / np.maximum(slopes.max(axis=1), 1e-6)
-        return float(np.median(widths)) * self.pitch_px / math.sqrt(2 * math.pi)
+        return float(np.sort(widths)[1:3].sum() / 2) * self.pitch_px / math.sqrt(2 * math.pi)
 
 
 def evolve_band(pyramid: Pyramid, sides: Sides) -> Band:

@@ -61,6 +61,12 @@ class Sides(NamedTuple):
     edges: Floats
     """Each side's mean edge evidence, from -1 to 1: positive where the facet is darker than the surface."""
 
+    @property
+    def promise(self) -> float:
+        """A quick look: the evidence of the three weakest sides, less what is far from square."""
+        weakest = sorted(np.abs(self.edges).tolist())[:3]
+        return float(sum(weakest) / 3 - 2 * max(self.outline.skew - 0.04, 0))
+
 
 def bend_alike(pyramid: Pyramid, square: Square) -> Sides:
     """Turn and bow all sides alike, and move each."""
@@ -82,8 +88,8 @@ def _poll(pyramid: Pyramid, outline: Outline, search: Search) -> tuple[Samples, 
     pitch = outline.side * search.pitch
     strips = pyramid.strips(outline.ends, outline.bows, COLUMNS, STRIP_REACH, pitch)
     slopes = strips @ slope_filter(2 * STRIP_REACH + 1, max(SLOPE_SIGMA, round(SLOPE_SIGMA_PX / pitch, 1)))
-    edges = vote(soften(slopes, STIFFNESS), _CURVES, search.reach)
-    return edges, np.abs(edges) + search.region_weight * vote(_region_gains(strips), _CURVES, search.reach)
+    votes = vote(np.concatenate([soften(slopes, STIFFNESS), _region_gains(strips)]), _CURVES, search.reach)
+    return votes[:4], np.abs(votes[:4]) + search.region_weight * votes[4:]
 
 
 def _bent(outline: Outline, search: Search, edges: Samples, curves: Shifts, offsets: Shifts) -> Sides:

@@ -9,20 +9,21 @@ from lineglass.hardness.pyramid import Pyramid
 from lineglass.hardness.ridges import LEAST_CLARITY, Ridges, settle_ridges, trace_ridges
 from lineglass.hardness.shapes import Square
 from lineglass.hardness.sides import Sides, bend_alike, bend_each
+from lineglass.hardness.starts import turn_blob
 from lineglass.hardness.vertices import fit_tips, replace_side
 
-LEAST_EDGE = 0.16
-"""The mean edge evidence of a start's three weakest sides, under which it is dropped."""
+LEAST_PROMISE = 0.15
+"""Under this a start is dropped before the costly stages."""
 LOST_SIDE = 0.5
 """A side is lost when its evidence is under this share of the next weakest's."""
 RIDGE_SHORTFALL = 1.1
-"""On a dark indentation, the bright ridges seem to stop short of the tips by about this much."""
+"""On a dark indentation, bright ridges seem to stop short of the tips by about this much."""
 
 
 def from_square(pyramid: Pyramid, start: Square) -> Estimate | None:
     """Measure what looks like a square, or return None where it plainly is none."""
-    sides = bend_alike(pyramid, descend(pyramid, start))
-    if sum(sorted(np.abs(sides.edges).tolist())[:3]) / 3 < LEAST_EDGE and sides.outline.margin(pyramid.size) > 0:
+    sides = locate_sides(pyramid, start)
+    if sides.promise < LEAST_PROMISE and sides.outline.margin(pyramid.size) > 0:
         return None
     estimate, sides, ridges = _by_sides(pyramid, sides)
     if not estimate.settled and ridges.clarity.min() > LEAST_CLARITY:
@@ -39,13 +40,22 @@ def from_cross(pyramid: Pyramid, start: Square) -> Estimate | None:
         return None
     square = ridges.outline.square()
     square = square._replace(radius=square.radius * (RIDGE_SHORTFALL if ridges.bright else 1))
-    estimate, sides, _ = _by_sides(pyramid, bend_alike(pyramid, descend(pyramid, square)))
+    estimate, sides, _ = _by_sides(pyramid, locate_sides(pyramid, square))
     return framed(better(estimate, weigh_ridges(ridges, sides, estimate)), pyramid.size)
 
 
+def from_blob(pyramid: Pyramid, start: Square) -> Estimate | None:
+    """Measure a faint patch by its ridges, or return None where it has none."""
+    return from_cross(pyramid, turn_blob(pyramid, start))
+
+
+def locate_sides(pyramid: Pyramid, start: Square) -> Sides:
+    """The shape-prior descent, and the square's sides bent onto the image."""
+    return bend_each(pyramid, bend_alike(pyramid, descend(pyramid, start)).outline)
+
+
 def _by_sides(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
-    for _ in range(2):
-        sides = bend_each(pyramid, sides.outline)
+    sides = bend_each(pyramid, sides.outline)
     band = evolve_band(pyramid, sides)
     tips = fit_tips(band, sides.outline.side)
     (weakest, side), (next_weakest, _) = sorted((abs(edge), k) for k, edge in enumerate(sides.edges.tolist()))[:2]

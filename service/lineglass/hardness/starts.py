@@ -18,8 +18,11 @@ FINE_LEVEL = 1
 FINE_DIAGONAL_PX = 50
 """The largest diagonal of that level."""
 LEAST_SCORE = 0.2
-MOST_PEAKS = 48
-"""Of one kind, on one level."""
+STRONG_SCORE = 0.55
+"""A clean indentation scores more than this, and little else does."""
+WEAK_PEAKS, MOST_PEAKS = 12, 400
+"""Of one kind on one level: how many are kept whatever their score, and how many strong ones."""
+CELL = 4
 OFF_CENTRE_COST = 0.5
 """Operators put the indentation near the centre: a start at the frame's edge ranks a quarter lower."""
 
@@ -116,25 +119,35 @@ def _ranked(starts: list[Start], pyramid: Pyramid) -> list[Start]:
 
 def _best_peaks(scores: Signed) -> list[list[int]]:
     peaks = _peaks(np.ascontiguousarray(scores), int(LEAST_SCORE * FULL_SCORE))
-    return list(peaks[np.argsort(-peaks[:, 0], kind="stable")[:MOST_PEAKS]].tolist())
+    count = max(WEAK_PEAKS, int(np.count_nonzero(peaks[:, 0] >= STRONG_SCORE * FULL_SCORE)))
+    return list(peaks[np.argsort(-peaks[:, 0], kind="stable")[: min(count, MOST_PEAKS)]].tolist())
 
 
 @kernel
 def _peaks(scores: Signed, least: int) -> Shifts:
-    """(score, x, y) of pixels that top their 7 x 7 surroundings. A tie goes to the first, so peaks lie 4 apart."""
+    """(score, x, y) of the best pixel in each cell that no neighbouring cell beats."""
     rows, columns = scores.shape
-    peaks, count = np.empty(((rows // 4 + 1) * (columns // 4 + 1), 3), np.int64), 0
-    for y in range(rows):
-        row = scores[y]
-        for x in range(columns):
-            score = row[x]
-            if score < least or score < row[min(x + 1, columns - 1)] or (x > 0 and score <= row[x - 1]):
-                continue
-            beaten = False
-            for j in range(max(y - 3, 0), min(y + 4, rows)):
-                for i in range(max(x - 3, 0), min(x + 4, columns)):
-                    beaten |= scores[j, i] + (j * columns + i < y * columns + x) > score
-            if not beaten:
-                peaks[count, 0], peaks[count, 1], peaks[count, 2] = score, x, y
+    tops = np.zeros(((rows + CELL - 1) // CELL + 2, (columns + CELL - 1) // CELL + 2), np.int8)
+    band = np.zeros(columns + CELL, np.int8)
+    for row in range(1, len(tops) - 1):
+        band[:] = 0
+        for y in range(CELL * (row - 1), min(CELL * row, rows)):
+            for x in range(columns):
+                band[x] = max(band[x], scores[y, x])
+        for cell in range(tops.shape[1] - 2):
+            for x in range(CELL):
+                tops[row, cell + 1] = max(tops[row, cell + 1], band[CELL * cell + x])
+    peaks, count = np.empty((tops.size, 3), np.int64), 0
+    for row in range(len(tops) - 2):
+        for cell in range(tops.shape[1] - 2):
+            top = around = tops[row + 1, cell + 1]
+            for j in range(3):
+                for i in range(3):
+                    around = max(around, tops[row + j, cell + i])
+            if top >= max(around, least):
+                for y in range(CELL * row, min(CELL * row + CELL, rows)):
+                    for x in range(CELL * cell, min(CELL * cell + CELL, columns)):
+                        if scores[y, x] == top:
+                            peaks[count, 0], peaks[count, 1], peaks[count, 2] = top, x, y
                 count += 1
     return peaks[:count]

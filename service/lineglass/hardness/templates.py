@@ -70,14 +70,13 @@ def _normalise(dx: NDArray[np.int16], dy: NDArray[np.int16], around: Grey, direc
 def _select_direction(directions: Signed, angle: float, edges: Signed) -> None:
     """Keep, with its sign, what of each gradient lies within about 30 degrees of either axis."""
     xs, ys, first, second = directions[0], directions[1], edges[0], edges[1]
-    c, s, word = np.int16(64 * math.cos(angle)), np.int16(64 * math.sin(angle)), np.int16
+    cos, sin = np.float32(math.cos(angle) / 4), np.float32(math.sin(angle) / 4)
+    zero, most, slant = np.float32(0), np.float32(FULL_SCORE // len(STROKE_TAPS)), np.float32(1.5)
     for i in range(len(xs)):
-        p, q = word(xs[i] * c + ys[i] * s), word(ys[i] * c - xs[i] * s)
-        size_p, size_q = max(p, word(-p)), max(q, word(-q))
-        keep_p = word(min(max(word(size_p - size_q - (size_q >> 1)), word(0)), word(25 << 8)) >> 8)
-        keep_q = word(min(max(word(size_q - size_p - (size_p >> 1)), word(0)), word(25 << 8)) >> 8)
-        first[i] = keep_p if p > 0 else word(-keep_p)
-        second[i] = keep_q if q > 0 else word(-keep_q)
+        x, y = np.float32(xs[i]), np.float32(ys[i])
+        p, q = x * cos + y * sin, y * cos - x * sin
+        keep_p, keep_q = min(max(abs(p) - slant * abs(q), zero), most), min(max(abs(q) - slant * abs(p), zero), most)
+        first[i], second[i] = np.int32(math.copysign(keep_p, p)), np.int32(math.copysign(keep_q, q))
 
 
 @kernel

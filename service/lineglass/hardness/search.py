@@ -1,0 +1,129 @@
+"""Decide which starts are worth measuring, and which of the estimates to report in what order."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lineglass.hardness.confidence import SURE_ODDS, Estimate
+from lineglass.hardness.pyramid import Pyramid
+from lineglass.hardness.shapes import Square
+from lineglass.hardness.stages import from_blob, from_cross, from_square
+from lineglass.hardness.starts import FINE_DIAGONAL_PX, STRONG_SCORE, Start, Starts
+
+LISTED_ODDS = 0.0
+"""The log odds from which a doubtful estimate is reported beside others."""
+PROPOSED_ODDS = -3.0
+"""The log odds from which the best estimate is proposed, where there is no other."""
+ALIKE = 1.7
+"""Indentations in one frame seldom differ in size by more than this factor."""
+NEIGHBOUR_SCORE = 0.36
+"""A start that is like a sure indentation in size is tried from this score, wherever it lies."""
+MOST_STRONG_MISSES = 8
+
+
+class _Kind(NamedTuple):
+    measure: Callable[[Pyramid, Square], Estimate | None]
+    most_misses: int
+    """How many weak starts may come to nothing."""
+    size_spread: float
+    """Starts at one place whose sizes are within this factor lead to the same estimate."""
+    strong_score: float
+
+
+SQUARES = _Kind(from_square, most_misses=5, size_spread=1.3, strong_score=STRONG_SCORE)
+CROSSES = _Kind(from_cross, most_misses=2, size_spread=3, strong_score=STRONG_SCORE)
+BLOBS = _Kind(from_blob, most_misses=3, size_spread=3, strong_score=math.inf)
+
+
+class Search:
+    """The estimates of one image so far."""
+
+    def __init__(self, pyramid: Pyramid) -> None:
+        self._pyramid = pyramid
+        self._estimates: list[Estimate] = []
+        self._sure: list[Square] = []
+
+    def follow(self, starts: Starts) -> None:
+        self._follow(starts.squares, SQUARES)
+        self._follow(starts.crosses, CROSSES)
+        self._follow(starts.blobs, BLOBS)
+
+    def reach_for_small_ones(self) -> float:
+        """How far from the centre the finest level needs searching.
+
+        Beside indentations that are all much larger, a small one matters only where it would be the one under test.
+        """
+        if any(2 * found.radius < ALIKE * FINE_DIAGONAL_PX for found in self._sure):
+            return math.inf
+        return min((self._off_centre(found.x, found.y) for found in self._sure), default=math.inf)
+
+    def results(self) -> list[Estimate]:
+        """One estimate for each indentation: the whole ones first, from the centre outwards."""
+        kept: list[Estimate] = []
+        for estimate in sorted(self._estimates, key=lambda one: (one.sure, one.log_odds), reverse=True):
+            if _is_worth_adding(estimate, kept):
+                kept.append(estimate)
+        outermost = [one for one in kept if not any(_encloses(other, one) for other in kept)]
+        return sorted(outermost, key=lambda one: (not one.whole, self._off_centre(*one.outline.centre)))
+
+    def _follow(self, starts: list[Start], kind: _Kind) -> None:
+        tried: list[Square] = []
+        misses = 0
+        for score, start in starts:
+            if score < kind.strong_score and (misses >= kind.most_misses or not self._may_matter(start, score)):
+                continue
+            if self._is_measured(start) or any(_is_like(start, other, kind.size_spread) for other in tried):
+                continue
+            tried.append(start)
+            misses += not self._add(kind.measure(self._pyramid, start))
+            if misses >= MOST_STRONG_MISSES:
+                return
+
+    def _add(self, estimate: Estimate | None) -> bool:
+        """Keep an estimate, and say whether it is a new sure indentation."""
+        if estimate is None:
+            return False
+        self._estimates.append(estimate)
+        square = estimate.outline.square()
+        if not estimate.sure or self._is_measured(square):
+            return False
+        self._sure.append(square)
+        return True
+
+    def _is_measured(self, square: Square) -> bool:
+        return any(found.holds(square.x, square.y) and square.radius < ALIKE * found.radius for found in self._sure)
+
+    def _may_matter(self, start: Square, score: float) -> bool:
+        """Whether a weak start could be the indentation under test, or a neighbour."""
+        if not self._sure:
+            return True
+        distance, first = min((self._off_centre(found.x, found.y), found) for found in self._sure)
+        ratio = start.radius / first.radius
+        if self._off_centre(start.x, start.y) < distance:
+            return ratio > 1 / ALIKE**2 or score > NEIGHBOUR_SCORE
+        return score > NEIGHBOUR_SCORE and 0.75 < ratio < 1 / 0.75
+
+    def _off_centre(self, x: float, y: float) -> float:
+        width, height = self._pyramid.size
+        return math.hypot(x - (width - 1) / 2, y - (height - 1) / 2)
+
+
+def _is_like(one: Square, other: Square, size_spread: float) -> bool:
+    near = math.hypot(one.x - other.x, one.y - other.y) < 0.6 * other.radius
+    return near and 1 / size_spread < one.radius / other.radius < size_spread
+
+
+def _is_worth_adding(estimate: Estimate, kept: list[Estimate]) -> bool:
+    if not kept:
+        return estimate.log_odds >= PROPOSED_ODDS
+    alike = 1 / ALIKE < estimate.outline.diagonal / kept[0].outline.diagonal < ALIKE
+    if estimate.log_odds < (LISTED_ODDS if alike else SURE_ODDS):
+        return False
+    x, y = estimate.outline.centre
+    return all(_encloses(estimate, other) or not other.outline.square().holds(x, y) for other in kept)
+
+
+def _encloses(outer: Estimate, inner: Estimate) -> bool:
+    """Whether `inner` is only a part of `outer`, such as the glare at its apex."""
+    larger = outer.outline.diagonal > ALIKE * inner.outline.diagonal
+    return larger and outer.log_odds >= SURE_ODDS and outer.outline.square().holds(*inner.outline.centre)
