@@ -1,6 +1,7 @@
 """Apply the lab's maths to a stored specimen, for the page and for its report."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -24,6 +25,8 @@ class Evaluation(Record):
 
     series: Series | None = None
     case_depth: CaseDepth | None = None
+    depths_mm: Sequence[float] = ()
+    """Of a traverse, for each reading in order."""
     block_checks: Sequence[BlockCheck] = ()
     """The block's recorded checks from before these readings, then theirs."""
     recorded: bool = False
@@ -82,8 +85,16 @@ def _case_depth(specimen: Specimen, results: Sequence[StoredResult]) -> Evaluati
         case = case_hardening_depth(traverse, specimen.limit_hv or CHD_LIMIT_HV)
     else:
         case = nitriding_depth(traverse, specimen.core_hv or core_hardness(traverse, CORE_READINGS))
-    chart = report.case_depth_chart(case)
-    return Evaluation(case_depth=case, figures=figures.case_depth_figures(case), notes=case.notes, chart=chart)
+    depths_mm = defaultdict(list)  # a name may be dropped twice, and the traverse may have its own order
+    for point in traverse.points:
+        depths_mm[point.source].append(point.depth_mm)
+    return Evaluation(
+        case_depth=case,
+        depths_mm=[depths_mm[result.source].pop(0) for result in results],
+        figures=figures.case_depth_figures(case),
+        notes=case.notes,
+        chart=report.case_depth_chart(case),
+    )
 
 
 def _block(specimen: Specimen, results: Sequence[StoredResult], folder: Path) -> Evaluation:

@@ -100,11 +100,10 @@ def report(sheet: TheSheet, database: History, who: ShortText = "") -> HTMLRespo
 
 @router.get("/{specimen_id}/readings.csv", response_class=StreamingResponse)
 def readings(sheet: TheSheet, decimal_comma: bool = False) -> StreamingResponse:
-    case = sheet.evaluation.case_depth
-    depths_mm = {point.source: point.depth_mm for point in case.traverse.points} if case else {}
+    depths_mm = sheet.evaluation.depths_mm or [None] * len(sheet.results)
     rows = (
-        [*row, sheet.specimen.name, depths_mm.get(result.source), result.corrections and result.corrections[-1].who]
-        for row, result in zip(csv_rows(sheet.results), sheet.results, strict=True)
+        [*row, sheet.specimen.name, depth_mm, result.corrections and result.corrections[-1].who]
+        for row, result, depth_mm in zip(csv_rows(sheet.results), sheet.results, depths_mm, strict=True)
     )
     header = (*CSV_HEADER, "specimen", "depth_mm", "corrected_by")
     return csv_download(f"specimen-{sheet.specimen.id}", header, rows, decimal_comma)
