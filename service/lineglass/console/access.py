@@ -9,7 +9,7 @@ from lineglass.console.settings import ConsoleSettings
 from lineglass_drivers.errors import InputError
 
 PASSWORD_VARIABLE = "LINEGLASS_CONSOLE_PASSWORD"
-LEAST_PASSWORD = 12
+LEAST_PASSWORD = 8
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 

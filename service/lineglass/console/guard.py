@@ -3,6 +3,7 @@
 import base64
 import hmac
 import re
+import time
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -14,6 +15,7 @@ from lineglass.console.access import Access
 UPLOAD_PATH = "/api/images"
 MAX_UPLOAD_BYTES = 100_000_000
 MAX_BODY_BYTES = 1_000_000
+MOST_GUESSES, FORGIVE_S = 10, 60.0
 OPEN_PATH = "/healthz"  # for probes that hold no password; it tells only whether the station is ready
 
 SAFETY_HEADERS = {
@@ -32,6 +34,8 @@ _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")
 class Guard:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
+        self._guesses: dict[str, set[int]] = {}
+        self._forgave_s = time.monotonic()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers, received_bytes = Headers(scope=scope), 0
@@ -66,11 +70,21 @@ class Guard:
             return HTTPException(403, "this console does not go by that host name; add it to hostnames in [console]")
         if _from_another_site(scope, headers, host):
             return HTTPException(403, "pages of other origins may not use this console")
-        password = self._access.password
-        if password and scope["path"] != OPEN_PATH and not hmac.compare_digest(_offered(headers), password.encode()):
-            challenge = {"WWW-Authenticate": 'Basic realm="Lineglass", charset="UTF-8"'}
-            return HTTPException(401, "give the console's password, with any user name or as a bearer token", challenge)
+        if self._access.password and scope["path"] != OPEN_PATH:
+            return self._password_refusal(scope["client"][0], _offered(headers), self._access.password)
         return None
+
+    def _password_refusal(self, client: str, offered: bytes, password: str) -> HTTPException | None:
+        """Only different guesses count, so a poller with an old password locks nobody out."""
+        if time.monotonic() - self._forgave_s > FORGIVE_S:
+            self._guesses, self._forgave_s = {}, time.monotonic()
+        if len(self._guesses.get(client, ())) >= MOST_GUESSES:
+            return HTTPException(429, "too many wrong passwords; wait a minute")
+        if hmac.compare_digest(offered, password.encode()):
+            return None
+        self._guesses.setdefault(client, set()).add(hash(offered))
+        challenge = {"WWW-Authenticate": 'Basic realm="Lineglass", charset="UTF-8"'}
+        return HTTPException(401, "give the console's password, with any user name or as a bearer token", challenge)
 
 
 def _from_another_site(scope: Scope, headers: Headers, host: str) -> bool:

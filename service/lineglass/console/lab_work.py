@@ -54,10 +54,6 @@ def report_on(specimen: Specimen, results: Sequence[StoredResult], evaluation: E
     if evaluation.problem:
         raise InputError(f"no report on {specimen.name}: {evaluation.problem}")
     details = {"Specimen": specimen.name, "Note": specimen.note, "Operator": who, "Station": results[0].station}
-    for number, result in enumerate(results, 1):
-        if result.original and result.corrections:
-            changes = "; ".join(f"{one.who}, {one.time.astimezone():%Y-%m-%d}: {one.why}" for one in result.corrections)
-            details[f"No. {number} placed by hand"] = f"{changes} (first read: {result.original.detail})"
     return report.Report(
         results,
         issued=datetime.now().astimezone(),

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 
 import anyio
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from lineglass import __version__
 from lineglass.findings import Findings
@@ -33,6 +33,8 @@ KEPT_INSPECTORS = 4
 
 class TypedConditions(Record):
     """Any of these takes the place of the recipe's name pattern or image list."""
+
+    model_config = ConfigDict(extra="forbid")
 
     objective: str | None = Field(None, max_length=200)
     um_per_px: UmPerPx | None = None

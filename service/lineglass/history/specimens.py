@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveFloat, StringConstraints
+from pydantic import ConfigDict, Field, PositiveFloat, StringConstraints
 
 from lineglass.hardness.calibration import ReferenceBlock
 from lineglass.history.database import Database
@@ -15,6 +15,8 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 
 
 class Specimen(Record):
+    model_config = ConfigDict(extra="forbid")  # a mistyped limit must not pass for no limit
+
     name: Name
     kind: Literal["series", "CHD", "NHD", "block"] = "series"
     """A series of like readings, a traverse for case depth, or a reference block."""

@@ -102,8 +102,7 @@ def report(sheet: TheSheet, database: History, who: ShortText = "") -> HTMLRespo
 def readings(sheet: TheSheet, decimal_comma: bool = False) -> StreamingResponse:
     depths_mm = sheet.evaluation.depths_mm or [None] * len(sheet.results)
     rows = (
-        [*row, sheet.specimen.name, depth_mm, result.corrections and result.corrections[-1].who]
-        for row, result, depth_mm in zip(csv_rows(sheet.results), sheet.results, depths_mm, strict=True)
+        [*row, sheet.specimen.name, depth_mm] for row, depth_mm in zip(csv_rows(sheet.results), depths_mm, strict=True)
     )
-    header = (*CSV_HEADER, "specimen", "depth_mm", "corrected_by")
+    header = (*CSV_HEADER, "specimen", "depth_mm")
     return csv_download(f"specimen-{sheet.specimen.id}", header, rows, decimal_comma)

@@ -105,7 +105,7 @@ function showVerdict(node, snapshot, station) {
     return;
   }
   const old = age > CURRENT_S;
-  const headline = [result.reason !== "ok" && REASONS[result.reason], hardness(result)].filter(Boolean).join(" · ");
+  const headline = [hardness(result), result.reason !== "ok" && REASONS[result.reason]].filter(Boolean).join(" · ");
   fill(
     node,
     el(".when", old ? `Last part, ${ago(age)}: ` : "", `${partName(result)} · ${clock(result.time)} `, originTag(result.origin)),

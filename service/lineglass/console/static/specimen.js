@@ -28,7 +28,10 @@ export async function specimenSheet(station, id, onChanged, signal) {
   /** Changes are saved in turn, each on top of the one before. */
   function save(changes) {
     saving = saving
-      .then(async () => (sheet.specimen = await send("PUT", path, { ...sheet.specimen, ...changes() })))
+      .then(() => {
+        const { id, readings, ...settings } = sheet.specimen;
+        return send("PUT", path, { ...settings, ...changes() });
+      })
       .then(refresh)
       .catch((error) => toast(error.message, true));
   }
