@@ -22,6 +22,8 @@ MOST_DOUBT = 0.033
 """The widest 95% interval of an `ok` diagonal, as a share of it."""
 SETTLED_DOUBT = 0.025
 """Sides that do better than this need no second opinion from the ridges."""
+STAR_DOUBT = 0.024
+"""The least doubt of a broad star, whose ends are soft."""
 GROSS_ERROR = 0.05
 """A diagonal this far out moves HV by 10%."""
 LEAST_DIAGONAL_PX = 26
@@ -29,8 +31,10 @@ LEAST_DIAGONAL_PX = 26
 # What real indentations stay within, as shares of their size.
 USUAL_SKEW = 0.03
 USUAL_PILE_UP = 0.03
-USUAL_BOW = 0.045
-USUAL_BLUR = 0.02
+USUAL_BOW = 0.05
+USUAL_BLUR = 0.01
+SHARP_PX = 1.5
+"""The blur of a well-focused image, which does not count."""
 
 # Evidence at which a feature stops adding doubt.
 CLEAN_SUPPORT = 0.55
@@ -80,35 +84,39 @@ def weigh_sides(outline: Outline, sides: Sides, band: Band, tips: TipLines, ridg
     support, bows = tips.support.ravel().tolist(), (outline.bows / side).tolist()
     step, mottle = band.shading()
     misshapen = (
-        70 * _over(outline.skew, USUAL_SKEW) + 60 * _over(sum(bows) / 4, USUAL_PILE_UP) + 30 * (max(bows) - min(bows))
+        80 * _over(outline.skew, USUAL_SKEW) + 80 * _over(sum(bows) / 4, USUAL_PILE_UP) + 30 * (max(bows) - min(bows))
     )
     like_a_scale_bar_label = _over(math.log(300 / diagonal), 0) if sides.edges.sum() < 0 else 0
     log_odds = (
-        2 * (edges[0] + edges[1]) / 2
-        + 10 * sum(support) / 8
-        + 23 * min((clarity[0] + clarity[1]) / 2, 0.7)
-        + 8 * step
+        5 * sum(support) / 8
+        + 3 * min(support)
+        + 27 * min((clarity[0] + clarity[1]) / 2, 0.7)
+        + 7 * step
         + 0.9 * _over(math.log(diagonal / 120), 0)
-        - 1.9 * math.log(mottle + 0.02)
-        - 220 * band.roughness_px() / side
+        - 2.7 * math.log(mottle + 0.02)
+        - 250 * band.roughness_px() / side
         - misshapen
-        - 1.4 * like_a_scale_bar_label
-        - 16.3
+        - 1.8 * like_a_scale_bar_label
+        - 15.2
     )
+    placed_by_ridges = tips.support[np.abs(sides.edges).argmin()].min() > CLEAN_SUPPORT
+    blur = _over(band.blur_px(), SHARP_PX) / side
     # Bright ridges stop at the tips. Where they run on, the sides were found too far in.
-    clear_cross = ridges.bright and clarity[0] > 0.6 and ridges.clutter.max() < QUIET_PAST_LINE
+    clear_cross = ridges.bright and clarity[0] > 0.6 and ridges.clutter.max() < 1.2
     doubt = math.hypot(
         0.008,
-        0.75 / diagonal,
-        3.2 * float(tips.scatter_px.sum()) / 8 / side,
+        0.55 / diagonal,
+        4.2 * float(tips.scatter_px.sum()) / 8 / side,
         0.015 * _over(CLEAN_SUPPORT, min(support)),
-        0.075 * _over(CLEAN_SUPPORT, sum(support) / 8),
-        0.11 * _over(CLEAN_EDGE, edges[0]),
+        0.045 * _over(CLEAN_SUPPORT, sum(support) / 8),
+        0.17 * _over(CLEAN_EDGE, edges[1] if placed_by_ridges else edges[0]),
         0.65 * _over(sum(map(abs, bows)) / 4, USUAL_BOW),
-        _over(ridges.outline.diagonal / diagonal, 1.05) if clear_cross else 0,
+        0.6 * _over(blur, USUAL_BLUR),
+        0.25 * _over(-sum(bows) / 4, 0),
+        _over(ridges.outline.diagonal / diagonal, 1.06) if clear_cross else 0,
     )
-    blurred = band.blur_px() > max(USUAL_BLUR * side, 2)
-    return Estimate(outline, log_odds, doubt, "focus" if blurred else "not a square" if misshapen > 3 else "contrast")
+    flaw = "focus" if blur > USUAL_BLUR else "not a square" if misshapen > 3 else "contrast"
+    return Estimate(outline, log_odds, doubt, flaw)
 
 
 def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
@@ -120,19 +128,22 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
     diagonal, skew = ridges.outline.diagonal, ridges.outline.skew
     clarity, clutter = ridges.clarity.tolist(), sorted(ridges.clutter.tolist())[2]
     shading = sorted((sides.edges * np.sign(sides.edges.sum())).tolist())
+    agree = 0.8 < by_sides.outline.diagonal / diagonal < 1.25
+    shaded = min(_over((shading[0] + shading[1]) / 2, 0), 0.2) if agree else 0
+    sides_odds = min(max(by_sides.log_odds, -10), 3) if agree else -10
     fade = min(_over(ridges.fade, 3 / diagonal), 1)
     log_odds = (
         18 * sum(clarity) / 4
-        + 12 * min(_over((shading[0] + shading[1]) / 2, 0), 0.2)
-        + 0.35 * ridges.breadth * min(max(by_sides.log_odds, -10), 3)
+        + 12 * shaded
+        + 0.35 * ridges.breadth * sides_odds
         - 12 * fade
         - 30 * skew
         - 2 * min(clutter, 2)
         - (4 * _over(math.log(100 / diagonal), 0) if ridges.bright else 8 * (1 - ridges.breadth))
-        - 5
+        - 4.3
     )
-    # A thin ridge that fades may run on unseen, while a star is soft by nature.
-    line_doubt, star_doubt = math.hypot(0.008, 0.14 * fade), math.hypot(0.024, 0.05 * fade)
+    # A thin ridge that fades may run on unseen.
+    line_doubt, star_doubt = math.hypot(0.008, 0.14 * fade), math.hypot(STAR_DOUBT, 0.05 * fade)
     doubt = math.hypot(
         line_doubt + ridges.breadth * (star_doubt - line_doubt),
         0.6 / diagonal,
@@ -145,14 +156,14 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
 
 def better(by_sides: Estimate, by_ridges: Estimate) -> Estimate:
     """Choose between two estimates of one indentation."""
-    if by_sides.settled:
+    if by_sides.settled or (by_sides.sure and by_ridges.doubt >= STAR_DOUBT):
         return by_sides
-    return max(by_sides, by_ridges, key=lambda one: (one.sure, min(one.log_odds, 0), -one.doubt))
+    return max(by_sides, by_ridges, key=lambda one: (one.sure, min(one.log_odds, -SURE_ODDS), -one.doubt))
 
 
 def framed(estimate: Estimate, size: tuple[int, int]) -> Estimate:
     """Mark an estimate that the frame cuts or may cut, and one too small to measure."""
-    if estimate.outline.margin(size) < 1 + estimate.outline.diagonal * min(estimate.doubt, MOST_DOUBT) / 2:
+    if estimate.outline.margin(size) < 1 + estimate.outline.diagonal * 80 * min(estimate.doubt, MOST_DOUBT) ** 2:
         return estimate._replace(whole=False, flaw="cut off")
     if estimate.outline.diagonal < LEAST_DIAGONAL_PX:
         return estimate._replace(log_odds=min(estimate.log_odds, -1), flaw="too small")

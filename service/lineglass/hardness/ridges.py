@@ -24,17 +24,17 @@ SEEN = 13
 """The cross-section is sought within this many samples of the expected course."""
 HALF_WIDTH = 7
 SECTION = 2 * HALF_WIDTH + 1
-SHARP_SIGMA, SMOOTH_SIGMA = 1.3, 2.0
+SHARP_SIGMA, SMOOTH_SIGMA = 1.3, 2.2
 STIFFNESS = 3.0
 LAST_TRACE = 0.25
 """The share of an arm's inner strength at which it has gone."""
-THIN_END, BROAD_END = 0.28, 0.55
+THIN_END, BROAD_END = 0.3, 0.55
 BLURRED_PX, RESOLVED_PX = 25, 45
 SKIRT = 4
 THIN, BROAD = 0.25, 0.55
 ARM_SLACK = 5
 MOST_TRACES = 9
-SETTLED = 0.04
+SETTLED = 0.012
 LEAST_CLARITY = 0.33
 LEAST_RADIUS_PX = 10
 TILT_STEP = 1 / 32
@@ -80,7 +80,7 @@ def settle_ridges(pyramid: Pyramid, guess: Square) -> Ridges | None:
         if ridges.clarity.sum() < 4 * LEAST_CLARITY or found.radius < LEAST_RADIUS_PX:
             return None
         change = abs(found.radius - guess.radius) + math.hypot(found.x - guess.x, found.y - guess.y)
-        if attempt > 0 and change < SETTLED * guess.radius:
+        if change < SETTLED * min(attempt, 4) * guess.radius:
             sharp = trace_ridges(pyramid, found)
             return ridges._replace(clarity=sharp.clarity, clutter=sharp.clutter)
         guess = found
@@ -156,16 +156,21 @@ def _follow(slopes: Samples, tilt: float, offsets: Floats, resolved: float) -> t
         for column in range(COLUMNS):
             pooled[column] += min(max(presence[index, column], -0.5), 2.0) / 4
 
+    breadth = min(max((skirts / (mass + 1e-6) - THIN) / (BROAD - THIN), 0.0), 1.0)
     gone = int(_falls_below(pooled, LAST_TRACE, LEARNT_FROM, COLUMNS))
-    level = 2 * LAST_TRACE
-    for column in range(gone - 12, gone - 3):
+    shoulder, level = gone - 5 - int(7 * breadth), LAST_TRACE
+    for column in range(shoulder, gone - 3):
         level = min(max(level, _mean(pooled[column : column + 3])), 1.4)
-    faint = _falls_below(pooled, 0.25 * level, gone - 12, COLUMNS)
-    fade = (faint - _falls_below(pooled, 0.75 * level, gone - 12, COLUMNS)) * 2 / level / gone
-    breadth = resolved * min(max((skirts / (mass + 1e-6) - THIN) / (BROAD - THIN), 0.0), 1.0)
+    faint = _falls_below(pooled, 0.25 * level, shoulder, COLUMNS)
+    fade = (faint - _falls_below(pooled, 0.75 * level, shoulder, COLUMNS)) * 2 / math.sqrt(level) / gone
+    breadth *= resolved
     end_level = level * (THIN_END + breadth * (BROAD_END - THIN_END))
     for index in range(4):
-        results[0, index] = _falls_below(presence[index], end_level, gone - 1 - ARM_SLACK, gone + ARM_SLACK)
+        end = 0.0
+        for step in range(5):
+            share = 1 + (step - 2) * 0.15 * breadth
+            end += _falls_below(presence[index], end_level * share, gone - 1 - ARM_SLACK, gone + ARM_SLACK) / 5
+        results[0, index] = end
         for column in range(LEARNT_FROM, LEARNT_TO):
             explained = presence[index, column] * abs(presence[index, column]) / (energies[index, column] + 1e-3)
             results[1, index] += explained / (LEARNT_TO - LEARNT_FROM)

@@ -119,11 +119,15 @@ def _is_worth_adding(estimate: Estimate, kept: list[Estimate]) -> bool:
     alike = 1 / ALIKE < estimate.outline.diagonal / kept[0].outline.diagonal < ALIKE
     if estimate.log_odds < (LISTED_ODDS if alike else SURE_ODDS):
         return False
-    x, y = estimate.outline.centre
-    return all(_encloses(estimate, other) or not other.outline.square().holds(x, y) for other in kept)
+    return all(_encloses(estimate, other) or not _overlap(estimate, other) for other in kept)
+
+
+def _overlap(one: Estimate, other: Estimate) -> bool:
+    first, second = one.outline.square(), other.outline.square()
+    return first.holds(second.x, second.y) or second.holds(first.x, first.y)
 
 
 def _encloses(outer: Estimate, inner: Estimate) -> bool:
     """Whether `inner` is only a part of `outer`, such as the glare at its apex."""
     larger = outer.outline.diagonal > ALIKE * inner.outline.diagonal
-    return larger and outer.log_odds >= SURE_ODDS and outer.outline.square().holds(*inner.outline.centre)
+    return larger and outer.log_odds >= max(SURE_ODDS, inner.log_odds - SURE_ODDS) and _overlap(outer, inner)

@@ -74,6 +74,12 @@ class Outline(NamedTuple):
         """How far the nearest vertex stays inside a frame of (width, height); negative where one is outside."""
         return float(min(min(x, y, size[0] - 1 - x, size[1] - 1 - y) for x, y in self.vertices.tolist()))
 
+    def points(self, shares: Floats) -> Floats:
+        """(side, point, xy) at some `shares` of the way along each side."""
+        chords, t = self.vertices[SIDE_ENDS[:, 1]] - self.vertices, shares[:, None]
+        rises = chords[:, ::-1] * (1, -1) * (self.bows / (np.hypot(*chords.T) + 1e-9))[:, None]
+        return np.asarray(self.vertices[:, None] + t * chords[:, None] + 4 * t * (1 - t) * rises[:, None])
+
     def moved(self, offsets: Floats, extra_bows: Floats | float = 0.0) -> "Outline":
         """Push the (side, start or end) of each side outwards by `offsets`, and meet the sides again."""
         bows = self.bows + extra_bows

@@ -65,7 +65,7 @@ class Sides(NamedTuple):
     def promise(self) -> float:
         """A quick look: the evidence of the three weakest sides, less what is far from square."""
         weakest = sorted(np.abs(self.edges).tolist())[:3]
-        return float(sum(weakest) / 3 - 2 * max(self.outline.skew - 0.04, 0))
+        return float(sum(weakest) / 3 - 1.5 * max(self.outline.skew - 0.05, 0))
 
 
 def bend_alike(pyramid: Pyramid, square: Square) -> Sides:

@@ -2,27 +2,30 @@
 
 import numpy as np
 
-from lineglass.hardness.confidence import Estimate, better, framed, weigh_ridges, weigh_sides
+from lineglass.hardness.confidence import QUIET_PAST_STAR, Estimate, better, framed, weigh_ridges, weigh_sides
 from lineglass.hardness.locate import descend
-from lineglass.hardness.outline import evolve_band
+from lineglass.hardness.outline import Band, evolve_band
 from lineglass.hardness.pyramid import Pyramid
 from lineglass.hardness.ridges import LEAST_CLARITY, Ridges, settle_ridges, trace_ridges
-from lineglass.hardness.shapes import Square
+from lineglass.hardness.shapes import Outline, Square
 from lineglass.hardness.sides import Sides, bend_alike, bend_each
 from lineglass.hardness.starts import turn_blob
-from lineglass.hardness.vertices import fit_tips, replace_side
+from lineglass.hardness.vertices import CLOSE_SUPPORT, TipLines, close_tips, fit_tips, replace_side
 
-LEAST_PROMISE = 0.15
+LEAST_PROMISE = 0.16
 """Under this a start is dropped before the costly stages."""
+RECENTRE = 2.0
+"""Where a tip lies more samples than this off the middle of the band, the band is laid again."""
 LOST_SIDE = 0.5
 """A side is lost when its evidence is under this share of the next weakest's."""
+CLEAR_CROSS = 0.6
 RIDGE_SHORTFALL = 1.1
 """On a dark indentation, bright ridges seem to stop short of the tips by about this much."""
 
 
 def from_square(pyramid: Pyramid, start: Square) -> Estimate | None:
     """Measure what looks like a square, or return None where it plainly is none."""
-    sides = locate_sides(pyramid, start)
+    sides = _bend(pyramid, descend(pyramid, start))
     if sides.promise < LEAST_PROMISE and sides.outline.margin(pyramid.size) > 0:
         return None
     estimate, sides, ridges = _by_sides(pyramid, sides)
@@ -40,27 +43,40 @@ def from_cross(pyramid: Pyramid, start: Square) -> Estimate | None:
         return None
     square = ridges.outline.square()
     square = square._replace(radius=square.radius * (RIDGE_SHORTFALL if ridges.bright else 1))
-    estimate, sides, _ = _by_sides(pyramid, locate_sides(pyramid, square))
+    estimate, sides, _ = _by_sides(pyramid, _bend(pyramid, descend(pyramid, square)))
+    if not estimate.sure and ridges.clutter.max() > QUIET_PAST_STAR and ridges.clarity.min() > CLEAR_CROSS:
+        # On a busy surface, the cross may place the square better than the descent does.
+        second, second_sides, _ = _by_sides(pyramid, _bend(pyramid, square))
+        if (second.sure, second.log_odds) > (False, estimate.log_odds):
+            estimate, sides = second, second_sides
     return framed(better(estimate, weigh_ridges(ridges, sides, estimate)), pyramid.size)
 
 
 def from_blob(pyramid: Pyramid, start: Square) -> Estimate | None:
-    """Measure a faint patch by its ridges, or return None where it has none."""
-    return from_cross(pyramid, turn_blob(pyramid, start))
+    """Measure a faint patch by its ridges or, where it has none, as a square."""
+    start = turn_blob(pyramid, start)
+    return from_cross(pyramid, start) or from_square(pyramid, start)
 
 
-def locate_sides(pyramid: Pyramid, start: Square) -> Sides:
-    """The shape-prior descent, and the square's sides bent onto the image."""
-    return bend_each(pyramid, bend_alike(pyramid, descend(pyramid, start)).outline)
+def _bend(pyramid: Pyramid, square: Square) -> Sides:
+    return bend_each(pyramid, bend_alike(pyramid, square).outline)
 
 
 def _by_sides(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
     sides = bend_each(pyramid, sides.outline)
+    band, tips, outline = _find_vertices(pyramid, sides)
+    if sides.promise > LEAST_PROMISE and np.abs(tips.offsets_px).max() > RECENTRE * band.pitch_px:
+        band, tips, outline = _find_vertices(pyramid, sides._replace(outline=outline))
+    if tips.support.sum() / 8 > CLOSE_SUPPORT[0]:
+        outline = close_tips(pyramid, sides._replace(outline=outline), band.pitch_px)
+    ridges = trace_ridges(pyramid, outline.square())
+    return weigh_sides(outline, sides, band, tips, ridges), sides, ridges
+
+
+def _find_vertices(pyramid: Pyramid, sides: Sides) -> tuple[Band, TipLines, Outline]:
     band = evolve_band(pyramid, sides)
     tips = fit_tips(band, sides.outline.side)
     (weakest, side), (next_weakest, _) = sorted((abs(edge), k) for k, edge in enumerate(sides.edges.tolist()))[:2]
     if weakest < LOST_SIDE * next_weakest:
         tips = replace_side(pyramid, sides.outline, tips, side, float(np.sign(sides.edges.sum())))
-    outline = sides.outline.moved(tips.offsets_px)
-    ridges = trace_ridges(pyramid, outline.square())
-    return weigh_sides(outline, sides, band, tips, ridges), sides, ridges
+    return band, tips, sides.outline.moved(tips.offsets_px)

@@ -15,11 +15,12 @@ from lineglass.hardness.hough import Shifts, places, slope_filter, soften, vote
 from lineglass.hardness.outline import COLUMNS, REACH, Band
 from lineglass.hardness.pyramid import Floats, Pyramid, Samples
 from lineglass.hardness.shapes import SIDE_ENDS, Outline
+from lineglass.hardness.sides import Sides
 
 # The stretch of a side that a tip's line is fitted to, each end as a share of the side plus some pixels.
 WINDOW_FROM = (0.01, 1.5)
 WINDOW_TO = (0.14, 8.0)
-SLOPE_SIGMA = 1.3
+SLOPE_SIGMA = 1.8
 SLOPE_SIGMA_PX = 0.8
 STIFFNESS = 3.0
 CONTOUR_VOTE = 0.1
@@ -31,6 +32,13 @@ COSTS = np.add.outer(0.006 * TILTS**2, 0.0015 * OFFSETS**2).astype(np.float32)
 INLIER = 3.0
 SLOPE_PRIOR = 0.2
 """How hard a line is held to its side's direction, in edge points."""
+
+CLOSE_TO = (0.055, 6.5)
+CLOSE_COLUMNS = 8
+CLOSE_SUPPORT = (0.3, 0.45)
+"""The support from which a short line counts at all, and fully."""
+CLOSE_SCATTER = 0.5
+"""The scatter, in samples, at which it counts half."""
 
 RIDGE_STRETCH = 0.55
 """The outer share of a ridge that stands in for a lost side."""
@@ -59,6 +67,24 @@ def fit_tips(band: Band, side_px: float) -> TipLines:
     on_contour = np.maximum(1 - np.abs(np.arange(-REACH, REACH + 1, dtype=np.float32) - contour) / 2, 0)
     offsets, _, support, scatter = _find_lines(evidence, evidence + CONTOUR_VOTE * on_contour, first).reshape(4, 4, 2)
     return TipLines(offsets * band.pitch_px, support, scatter * band.pitch_px)
+
+
+def close_tips(pyramid: Pyramid, sides: Sides, pitch_px: float) -> Outline:
+    """Fit the lines again over the last few percent of each side, where sink-in draws a tip out to a cusp.
+
+    So short a line is believed only as far as its edge is clean.
+    """
+    outline, side_px = sides.outline, sides.outline.side
+    near = WINDOW_FROM[1] * max(pitch_px, 1) / side_px
+    far = min(CLOSE_TO[0] + CLOSE_TO[1] / side_px, 0.45)
+    ends = outline.points(np.array([near, far, 1 - far, 1 - near])).reshape(8, 2, 2)
+    strips = pyramid.strips(ends, outline.bows.repeat(2) * (far - near) ** 2, CLOSE_COLUMNS, REACH, pitch_px)
+    strips[1::2] = strips[1::2, ::-1]
+    strips[sides.edges.repeat(2) < 0] *= -1
+    evidence = _edge_evidence(strips, pitch_px)
+    offsets, _, support, scatter = _find_lines(evidence, evidence, near / (far - near) * CLOSE_COLUMNS).reshape(4, 4, 2)
+    trust = np.interp(support, CLOSE_SUPPORT, (0, 1)) / (1 + (scatter / CLOSE_SCATTER) ** 2)
+    return outline.moved(offsets * trust * pitch_px)
 
 
 def replace_side(pyramid: Pyramid, outline: Outline, tips: TipLines, side: int, shade: float) -> TipLines:
@@ -91,7 +117,7 @@ def _tilted_lines(columns: int) -> Shifts:
     return np.round(np.outer(TILTS, 2 * places(columns) - 1)).astype(np.int64)
 
 
-def _find_lines(evidence: Samples, ballots: Samples, first: int) -> Floats:
+def _find_lines(evidence: Samples, ballots: Samples, first: float) -> Floats:
     """The best line through each window, whose columns start `first` columns from the tip."""
     lines = _tilted_lines(evidence.shape[1])
     votes = vote(ballots, lines, len(OFFSETS) // 2) - COSTS
@@ -112,9 +138,10 @@ def _fit_lines(evidence: Samples, guesses: Shifts, first: float) -> Floats:
                 if profile[k] > profile[peak]:
                     peak = k
             before, top, after = profile[peak - 1], profile[peak], profile[peak + 1]
-            is_peak = top > 0 and top >= max(before, after)
-            points[column] = peak - depth // 2 + ((after - before) / (4 * top - 2 * (before + after) + 1e-9) if is_peak else 0)
-            strengths[column] = top if is_peak else 0
+            points[column], strengths[column] = peak - depth // 2, 0
+            if top > 0 and top >= max(before, after):
+                points[column] += (after - before) / (4 * top - 2 * (before + after) + 1e-9)
+                strengths[column] = top
             residuals[column] = points[column] - guesses[line, column]
         at_tip = slope = total = squares = 0.0
         for _ in range(4):
