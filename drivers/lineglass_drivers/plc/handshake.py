@@ -75,11 +75,13 @@ class Handshake:
     def post(self, part_id: int, reason: Reason, value: float, ticket: int | None) -> None:
         # NaN and infinity fault some PLCs' arithmetic.
         result = Result(part_id & WORD_MAX, reason, value if abs(value) <= FLOAT32_MAX else 0.0)
-        if ticket is None:
-            self._offer(result)
-        else:
+        if ticket is not None:
             self._tickets.settle(ticket, result)
             self._release()
+        elif self._tickets.awaits(result.part_id):
+            self.dropped += 1  # the station's own count, which would pass for the PLC's part of that id
+        else:
+            self._offer(result)
 
     def set_station(self, ready: bool, fault: bool, recipe: int, alarm: bool = False) -> None:
         self._station_ready, self._station_fault, self._recipe = ready, fault, recipe & WORD_MAX

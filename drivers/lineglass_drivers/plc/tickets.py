@@ -42,6 +42,9 @@ class Tickets:
         self._open[number] = self._newest_of_part[part_id] = _Ticket(part_id, due_s)
         return number
 
+    def awaits(self, part_id: int) -> bool:
+        return part_id in self._newest_of_part
+
     def settle(self, number: int, result: Result) -> None:
         ticket = self._open.get(number)
         if ticket and ticket.result is None:

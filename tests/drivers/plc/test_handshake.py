@@ -273,3 +273,10 @@ class AnyPlcAndAnyStation(RuleBasedStateMachine):
 
 TestAnyPlcAndAnyStation = AnyPlcAndAnyStation.TestCase
 TestAnyPlcAndAnyStation.settings = settings(max_examples=120, stateful_step_count=50)
+
+
+def test_an_unasked_result_cannot_pass_for_a_triggered_part_of_the_same_id(armed):
+    ticket = trigger(armed, 2)
+    accept_unasked(armed, 2)
+    armed.post(2, Reason.DEFECT, 0.0, ticket)
+    assert take_all(armed) == [(1, Reason.OK.code), (2, Reason.DEFECT.code)]
