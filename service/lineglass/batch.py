@@ -121,5 +121,11 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
         from distributed import Client
     except ModuleNotFoundError:
         raise InputError('--cluster needs an extra: pip install "lineglass[cluster]"') from None
-    with Client(address, timeout=10) as client:
+    try:
+        client = Client(address, timeout=10)
+    except ValueError:
+        raise InputError(
+            f"expected a Dask scheduler's address such as tcp://192.168.0.20:8786, not {address!r}"
+        ) from None
+    with client:
         yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))

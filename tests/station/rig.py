@@ -51,6 +51,11 @@ def simulated_station(camera="", tables="", top=""):
     return f'{top}\n[camera]\nkind = "simulated"\nsize = [480, 480]\npool = {POOL}\n{camera}\n{HARDNESS}{tables}'
 
 
+def at_python_start(folder, code):
+    (folder / "sitecustomize.py").write_text(code)
+    return {"PYTHONPATH": str(folder)}
+
+
 def is_bad(result):
     return truth_of(SimulatedSettings(pool=POOL), int(re.search(r"sim-(\d+)", result["source"])[1])).bad
 

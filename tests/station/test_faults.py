@@ -21,6 +21,7 @@ from tests.station.rig import (
     OVERRUN,
     READY,
     RunningStation,
+    at_python_start,
     is_bad,
     is_gone,
     simulated_station,
@@ -28,11 +29,6 @@ from tests.station.rig import (
 )
 
 TRIGGERED = simulated_station('trigger = "software"')
-
-
-def at_python_start(folder, code):
-    (folder / "sitecustomize.py").write_text(code)
-    return {"PYTHONPATH": str(folder)}
 
 
 def assert_one_verdict_a_part(station):

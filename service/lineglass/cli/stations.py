@@ -1,5 +1,6 @@
 """What `run`, `replay` and `demo` share: load a station's recipes, run it, and print its results."""
 
+import os
 import signal
 import threading
 from collections.abc import Callable, Sequence
@@ -14,6 +15,8 @@ from lineglass.station.settings import Station
 from lineglass.station.supervisor import Supervisor
 from lineglass.validation import amended
 from lineglass_drivers.errors import InputError
+
+LAST_OUTPUT_S = 1.0
 
 
 def load_recipes(station: Station) -> dict[int, LoadedRecipe]:
@@ -50,10 +53,8 @@ def run_until_stopped(supervisors: Sequence[Supervisor], show: Callable[[Result]
             errors.append(error)
             stop()
 
-    for station in (supervisor.station for supervisor in supervisors):
-        page = f", and its page is at http://{station.console.host}:{station.console.port}" if station.console else ""
-        if not station.publisher.endpoint.endswith("*"):
-            typer.echo(f"{station.name} publishes on {station.publisher.endpoint}{page}", err=True)
+    for supervisor in supervisors:
+        _say_addresses(supervisor.station)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
     followers = [threading.Thread(target=follow, args=[supervisor], daemon=True) for supervisor in supervisors]
@@ -65,6 +66,14 @@ def run_until_stopped(supervisors: Sequence[Supervisor], show: Callable[[Result]
             while follower.is_alive() and not supervisor.stopped:
                 follower.join(0.1)
     for follower in followers:
-        follower.join(1)  # not for ever: nobody may be reading the output
+        follower.join(LAST_OUTPUT_S)
+        if follower.is_alive():  # nobody reads the output, and an ordinary exit would wait for ever to flush it
+            os._exit(1 if errors else 0)
     if errors:
         raise errors[0]
+
+
+def _say_addresses(station: Station) -> None:
+    page = f", and its page is at http://{station.console.host}:{station.console.port}" if station.console else ""
+    if not station.publisher.endpoint.endswith("*"):
+        typer.echo(f"{station.name} publishes on {station.publisher.endpoint}{page}", err=True)

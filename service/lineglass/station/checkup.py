@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
 
 from lineglass.judgement import Record, Text
 from lineglass.ports import bind_problem
@@ -76,8 +75,8 @@ def _camera(station: Station) -> Check:
 def _ports(station: Station) -> Iterator[Check]:
     for table, settings in (("publisher", station.publisher), ("remote", station.remote)):
         if settings and settings.endpoint.startswith("tcp://") and not settings.endpoint.endswith("*"):
-            address = urlsplit(settings.endpoint.replace("*", "0.0.0.0"))
-            yield _port(table, address.hostname or "", address.port or 0)
+            host, _, port = settings.endpoint.removeprefix("tcp://").rpartition(":")
+            yield _port(table, host.strip("[]").replace("*", "0.0.0.0"), int(port))
     if station.console:
         yield _port("console", station.console.host, station.console.port)
     if station.plc:

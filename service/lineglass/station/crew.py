@@ -4,18 +4,21 @@ import math
 import secrets
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from pydantic_core import PydanticSerializationError
+
 from lineglass.station.messages import Beat
 from lineglass.station.node import Plan
 from lineglass.station.result import STARTING, Health
+from lineglass_drivers.errors import InputError
 
 SILENT_S = 1.2  # without a heartbeat, a process on the verdict's path counts as frozen
 STUCK_S = 10.0  # without its main loop coming round; also the silence allowed off the verdict's path
 STARTING_S = 300.0  # the first start compiles the kernels, and a camera driver may block while it opens
+STARTING_SILENT_S = 30.0  # compiling does not stop the heartbeat, though a camera driver may
 BACK_OFF_S = (0.0, 0.1, 0.5, 1.0, 2.0, 5.0)
 VERDICT_PATH = ("camera", "worker", "judge", "plc")
 
@@ -41,6 +44,17 @@ class Member:
     @property
     def ready(self) -> bool:
         return self.beat is not None and self.beat.ready
+
+    @property
+    def allowed_silence_s(self) -> float:
+        if self.ready:
+            return SILENT_S if self.role in VERDICT_PATH else STUCK_S
+        return STARTING_S if self.role == "camera" else STARTING_SILENT_S
+
+    @property
+    def running(self) -> bool:
+        """Whether its process has joined the station and not ended."""
+        return self.process is not None and self.address is not None and self.process.poll() is None
 
     @property
     def health(self) -> Health:
@@ -89,19 +103,17 @@ class Crew:
                 lost.append(member)
         return lost
 
-    def dismiss(self, names: Iterable[str], patience_s: float, interrupted: Callable[[], bool] = bool) -> None:
-        """Wait for these members to exit, and end those that do not."""
-        members, until_s = [self.members[name] for name in names], time.monotonic() + patience_s
-        while time.monotonic() < until_s and not interrupted():
-            if not any(member.process and member.address and member.process.poll() is None for member in members):
-                break
-            time.sleep(0.005)
+    def dismiss(self, members: Iterable[Member]) -> None:
         for member in members:
             member.start_s = math.inf
             _end(member)
 
     def _start(self, member: Member, now_s: float) -> None:
         member.key, member.heard_s = secrets.token_hex(4), now_s
+        try:
+            plan = self._make_plan(member).model_dump_json()
+        except PydanticSerializationError:
+            raise InputError("the name of a file or folder of this station is not valid UTF-8; rename it") from None
         # In a group of its own, a process is spared the terminal's Ctrl-C, and stops when the supervisor says so.
         member.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "lineglass.station.processes", member.role],
@@ -112,14 +124,13 @@ class Crew:
         )
         assert member.process.stdin is not None
         with suppress(OSError):  # it died at once, which the next round notices
-            member.process.stdin.write(self._make_plan(member).model_dump_json().encode() + b"\n")
+            member.process.stdin.write(plan.encode() + b"\n")
             member.process.stdin.flush()
 
     def _fault(self, member: Member, process: subprocess.Popen[bytes], now_s: float) -> str | None:
         if (status := process.poll()) is not None:
             return f"ended with status {status}"
-        silent_s = SILENT_S if member.role in VERDICT_PATH else STUCK_S
-        if now_s - member.heard_s > (silent_s if member.ready else STARTING_S):
+        if now_s - member.heard_s > member.allowed_silence_s:
             return "froze"
         if member.beat and member.beat.stalled_s > (self._stuck_s if member.ready else STARTING_S):
             return "got stuck"

@@ -82,7 +82,8 @@ class Grabber(threading.Thread):
             self._emit(State(True))
         while not self.stopping.is_set():
             self.came_round_s = time.monotonic()
-            serve()
+            if not self._camera.waits or self.room.wait(POLL_S):
+                serve()
             self._settle()
 
     @property
@@ -93,8 +94,6 @@ class Grabber(threading.Thread):
         return max(self._station.timing.camera_silence_ms / 1000, SILENT_FRAMES / fps if fps else 0)
 
     def _serve_stream(self) -> None:
-        if self._camera.waits and not self.room.wait(POLL_S):
-            return
         if frame := self._camera.grab(POLL_S):
             self._last_frame_s = time.monotonic()
             self._hand_over(frame, self._claim(frame))

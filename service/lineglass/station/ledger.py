@@ -87,12 +87,19 @@ class Ledger:
             expires_s=entry.expires_s,
         )
 
-    def abandon(self, reason: Reason, detail: str, now_s: float, *, expired_by_s: float = math.inf) -> list[Closed]:
-        """Reject the open parts in order: all, or those whose deadline had passed by `expired_by_s`."""
+    def abandon(
+        self, reason: Reason, detail: str, now_s: float, *, expired_by_s: float = math.inf, spare_frames: bool = False
+    ) -> list[Closed]:
+        """Reject the open parts in order: all, or those whose deadline had passed by `expired_by_s`.
+
+        With `spare_frames`, the parts that no trigger asked for stay open.
+        """
         decisions = []
         for (kind, number), entry in self._open.items():
             if entry.expires_s > expired_by_s:
                 break
+            if spare_frames and kind == "frame":
+                continue
             findings = Findings(source=entry.taken.source if entry.taken else "", reason=reason, detail=detail)
             decisions.append(
                 Decision(findings=findings, ticket=number if kind == "ticket" else None, taken=entry.taken)

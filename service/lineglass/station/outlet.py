@@ -31,8 +31,8 @@ class Outlet:
         self._station, self._run, self._mailbox = station, run, mailbox
         self._cookbook, self._recorded = cookbook, recorded
         self._plc_triggers = False
-        self.results: queue.SimpleQueue[Result | None] = queue.SimpleQueue()
-        """For the caller that runs the station; None marks the end."""
+        self.results: queue.SimpleQueue[Result | str | None] = queue.SimpleQueue()
+        """For the caller that runs the station, with notices among them; None marks the end."""
         self.accepted = self.rejected = self.rejects_in_a_row = self.unqueued = 0
 
         # A context of its own, since only ending a context waits for what is still unsent.
@@ -72,7 +72,12 @@ class Outlet:
         self._publisher.send_multipart([b"status", status.model_dump_json().encode()])
         self._mailbox.send("console", Reported(status=status))
 
-    def next_result(self) -> Result | None:
+    def notice(self, line: str) -> None:
+        """Leave a line for the caller to log, since a terminal that is paused would hold up whoever writes to it."""
+        if self.results.qsize() < BACKLOG_RESULTS:
+            self.results.put(line)
+
+    def next_for_caller(self) -> Result | str | None:
         while True:
             with suppress(queue.Empty):  # on Windows, an endless wait would hold Ctrl-C back
                 return self.results.get(timeout=0.2)

@@ -38,7 +38,7 @@ class Readiness:
 
     def awaits_plc(self) -> bool:
         """Whether a replay should wait for the PLC to arm the link or to catch up."""
-        if "plc" not in self._members or self._station.camera.origin != "replay":
+        if "plc" not in self._members or not self._station.replays_freely:
             return False
         link = self._members["plc"].health.counts
         return (

@@ -1,8 +1,9 @@
 """The tables of a station file."""
 
+import re
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from lineglass.console.settings import ConsoleSettings
 from lineglass.defects.recipe import DefectRecipe
@@ -18,6 +19,7 @@ from lineglass_drivers.settings import Settings, SettingsPath
 
 FIRST_RECIPE = 1
 MAX_WORKERS = 64
+MAX_PORT = 65535
 DELIVERY_MS = 15
 
 
@@ -34,13 +36,24 @@ class Timing(Settings):
         return since_s + (self.deadline_ms - min(DELIVERY_MS, self.deadline_ms / 10)) / 1000
 
 
+def _checked_endpoint(endpoint: str) -> str:
+    """ZeroMQ would bind a port past 65535 as another one."""
+    found = re.fullmatch(r"tcp://[\w.:%*\[\]-]+:(?:\*|([0-9]{1,5}))|ipc://.+", endpoint)
+    if not found or int(found[1] or 0) > MAX_PORT or not endpoint.isprintable():
+        raise ValueError(f"expected an endpoint such as tcp://127.0.0.1:5560, not {endpoint!r}")
+    return endpoint
+
+
+Endpoint = Annotated[str, AfterValidator(_checked_endpoint)]
+
+
 class Publisher(Settings):
-    endpoint: str = "tcp://127.0.0.1:5556"
+    endpoint: Endpoint = "tcp://127.0.0.1:5556"
     """Where the ZeroMQ PUB socket binds."""
 
 
 class Remote(Settings):
-    endpoint: str
+    endpoint: Endpoint
     """Where workers on other hosts connect, such as "tcp://0.0.0.0:5600"."""
     keys: SettingsPath
     """The station folder that `lineglass keys` wrote."""
@@ -82,6 +95,11 @@ class Station(Settings):
     @property
     def frames_are_parts(self) -> bool:
         return self.belt is None and not self.pairs_by_time
+
+    @property
+    def replays_freely(self) -> bool:
+        """Whether files set their own pace, so that they can wait for anything and be played again."""
+        return self.camera.origin == "replay" and self.trigger == "free"
 
     @model_validator(mode="after")
     def _tables_agree(self) -> Self:

@@ -34,6 +34,8 @@ def _read_toml(path: Path) -> tuple[dict[str, Any], str]:
         return tomllib.loads(text), text
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply to be a station file") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}{_syntax_hint(text, error)}") from None
 

@@ -4,15 +4,16 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
 from lineglass.recipe import LoadedRecipe
 from lineglass.station import messages as m
+from lineglass.station.backlog import Backlog
 from lineglass.station.cookbook import Cookbook
-from lineglass.station.crew import Crew, Member
+from lineglass.station.crew import STUCK_S, Crew, Member
 from lineglass.station.ledger import Closed, Ledger
 from lineglass.station.mailbox import Mailbox
 from lineglass.station.node import DESK, SUPERVISOR, Plan
@@ -31,7 +32,7 @@ ROUND_S = 0.01
 STATUS_S = 0.5
 HELD_UP_S = 0.5
 START_ATTEMPTS = 3
-HOLD_RESULTS = 256  # unread by the caller, before files wait
+HOLD_RESULTS = 256  # unread by the caller, before a replay waits
 JUDGE_GRACE_S = 0.01  # past a part's expiry, before the supervisor rejects it in a silent judge's place
 WRITERS = ("recorder", "history", "plc")
 STOP_S, FINISH_S = 1.0, 60.0
@@ -60,13 +61,8 @@ class Supervisor:
         self._ledger = Ledger(frames_are_parts=station.frames_are_parts)
         self._ledger.recipe_hash = self._cookbook.active.hash
         self._outlet = Outlet(station, self._run, self._mailbox, self._cookbook, recorded)
-        optional = {"plc": station.plc, "recorder": record_file or station.recording}
-        optional_names = [
-            name
-            for name, table in {**optional, "history": station.history, "console": station.console}.items()
-            if table
-        ]
-        names = [*(f"worker-{n + 1}" for n in range(station.workers)), "camera", "judge", *optional_names]
+        self._backlog = Backlog(belt=station.belt is not None)
+        names = _process_names(station, record_file)
         self._crew = Crew(names, self._plan, stuck_s=2 * station.timing.deadline_ms / 1000)
         self._readiness = Readiness(station, self._crew)
         self._judge = self._crew.members["judge"]
@@ -90,8 +86,11 @@ class Supervisor:
         self._thread.join()
 
     def __iter__(self) -> Iterator[Result]:
-        while result := self._outlet.next_result():
-            yield result
+        while (item := self._outlet.next_for_caller()) is not None:
+            if isinstance(item, str):
+                log.warning("%s", item)
+            else:
+                yield item
         if self._outlet.unqueued:
             log.warning("%d results were not printed, because the output was not being read", self._outlet.unqueued)
         if self._error:
@@ -126,10 +125,9 @@ class Supervisor:
             round_s = now_s
             for member in self._crew.tend(now_s):
                 self._on_lost(member, now_s)
+            overdue_s = now_s - JUDGE_GRACE_S
             self._let_out(
-                self._ledger.abandon(
-                    Reason.LATE, "not judged by the deadline", now_s, expired_by_s=now_s - JUDGE_GRACE_S
-                )
+                self._ledger.abandon(Reason.LATE, "not judged by the deadline", now_s, expired_by_s=overdue_s)
             )
             if self._share_condition() or now_s - status_s >= STATUS_S:
                 status_s = now_s
@@ -138,14 +136,17 @@ class Supervisor:
     def _hear(self, letter: Letter) -> None:
         send, now_s = self._mailbox.send, time.monotonic()
         match message := letter.message:
-            case m.Found() | m.Missed():
+            case m.Found():
+                send("judge", message)
+                self._backlog.found(message)
+            case m.Missed():
                 send("judge", message)
             case m.Decision():
                 self._let_out([self._ledger.close(message, now_s)])
+                if message.taken:
+                    self._backlog.settle(message.taken.frame)
             case m.Taken():
-                self._next_frame, self._delivered = message.frame + 1, message.delivered
-                self._ledger.taken(message)
-                self._to_judge(message, now_s)
+                self._on_taken(message, now_s)
             case m.Request():
                 self._on_request(message, now_s)
             case m.Beat() if self._crew.heard(message, now_s) is self._judge:
@@ -171,26 +172,41 @@ class Supervisor:
             case m.Fatal() if member := self._crew.with_key(message.key):
                 if not self._readiness.started:
                     raise InputError(message.error)
-                log.error("%s: %s", member.name, message.error)
+                self._outlet.notice(f"{member.name}: {message.error}")
+
+    def _on_taken(self, taken: m.Taken, now_s: float) -> None:
+        if self.station.replays_freely and taken.frame < self._next_frame:
+            return  # played again by a restarted camera
+        self._next_frame, self._delivered = taken.frame + 1, taken.delivered
+        self._ledger.taken(taken)
+        if self.station.replays_freely and taken.ticket is None:
+            self._backlog.taken(taken)
+            self._mailbox.send("judge", taken)
+        else:
+            self._to_judge(taken, now_s)
 
     def _on_request(self, request: m.Request, now_s: float) -> None:
         trigger = self._ledger.request(request, self.station.timing.expiry_s(request.at_s))
-        if self._to_judge(trigger, now_s):
-            if self.station.belt or (self.station.trigger == "hardware" and not self.station.pairs_by_time):
-                self._to_judge(
-                    m.Missed(ticket=trigger.ticket, reason=Reason.UNPAIRED, detail="this station takes no triggers"),
-                    now_s,
-                )
-            elif not self.station.pairs_by_time and not self._mailbox.send("camera", trigger):
-                self._to_judge(
-                    m.Missed(ticket=trigger.ticket, reason=Reason.LOST, detail="the camera process is down"), now_s
-                )
+        if self._to_judge(trigger, now_s) and (missed := self._ask_camera(trigger)):
+            self._to_judge(missed, now_s)
         self._mailbox.send("recorder", request)
+
+    def _ask_camera(self, trigger: m.Trigger) -> m.Missed | None:
+        if self.station.pairs_by_time:  # the wire has asked it
+            return None
+        if self.station.belt or self.station.trigger == "hardware":
+            return m.Missed(ticket=trigger.ticket, reason=Reason.UNPAIRED, detail="this station takes no triggers")
+        if not self._mailbox.send("camera", trigger):
+            return m.Missed(ticket=trigger.ticket, reason=Reason.LOST, detail="the camera process is down")
+        return None
 
     def _to_judge(self, message: m.Message, now_s: float) -> bool:
         if not (sent := self._judge.ready and self._mailbox.send("judge", message)):
-            self._let_out(self._ledger.abandon(Reason.FAILED, "the judge is down", now_s))
+            self._fail_open_parts("the judge is down", now_s)
         return sent
+
+    def _fail_open_parts(self, detail: str, now_s: float) -> None:
+        self._let_out(self._ledger.abandon(Reason.FAILED, detail, now_s, spare_frames=self.station.replays_freely))
 
     def _let_out(self, parts: Iterable[Closed | None]) -> None:
         for closed in filter(None, parts):
@@ -200,19 +216,25 @@ class Supervisor:
         self._share_directory()
         if member.name in ("camera", "recorder", "console"):
             self._share_recipes()
-        if member is self._judge and self._source_ended:
-            self._mailbox.send("judge", m.End())
+        if member is self._judge:
+            for message in self._backlog.retell():
+                self._mailbox.send("judge", message)
+            if self._source_ended:
+                self._mailbox.send("judge", m.End())
 
     def _on_lost(self, member: Member, now_s: float) -> None:
-        log.warning("%s %s; starting it again", member.name, member.last_fault)
+        self._outlet.notice(f"{member.name} {member.last_fault}; starting it again")
         if member.failed_starts >= START_ATTEMPTS and not self._readiness.started:
             raise InputError(f"the {member.name} process cannot start: it {member.last_fault}")
+        if self.station.replays_freely and member.name in ("camera", "judge"):
+            self._backlog.set_back(f"the {member.name} process {member.last_fault}")
         if member.name == "camera":
             self._desk = None
-            self._mailbox.send("judge", m.CameraLost())
+            if not self.station.replays_freely:
+                self._mailbox.send("judge", m.CameraLost())
         self._share_directory()
         if member is self._judge:
-            self._let_out(self._ledger.abandon(Reason.FAILED, f"the judge {member.last_fault}", now_s))
+            self._fail_open_parts(f"the judge {member.last_fault}", now_s)
             if self.station.belt and self._readiness.started:
                 self._let_out([self._ledger.unseen_belt("the belt ran on while the judge was down", now_s)])
 
@@ -234,13 +256,14 @@ class Supervisor:
     def _share_condition(self, *, always: bool = False) -> bool:
         """Tell the camera and the PLC link how the station stands. Return whether that has changed."""
         faults = self._readiness.faults(self._cookbook.fault)
+        unread = self.station.replays_freely and self._outlet.results.qsize() > HOLD_RESULTS
         condition = m.Condition(
             staffed=self._readiness.staffed,
             ready=self._readiness.started and not faults,
             fault=self._readiness.started and bool(faults),
             alarm=self._outlet.alarm,
             judge_alive=self._judge.ready,
-            hold=self._outlet.results.qsize() > HOLD_RESULTS or self._readiness.awaits_plc(),
+            hold=unread or self._readiness.awaits_plc(),
             recipe_number=self._cookbook.number,
         )
         changed, self._condition = condition != self._condition, condition
@@ -267,9 +290,10 @@ class Supervisor:
         )
         self._outlet.status(self.status)
         for line in self.status.news_since(previous):
-            log.warning("%s", line)
+            self._outlet.notice(line)
 
     def _plan(self, member: Member) -> Plan:
+        again = self._backlog.first_uninspected if member.name == "camera" else None
         return Plan(
             station=self.station,
             run=self._run,
@@ -279,8 +303,8 @@ class Supervisor:
             secret=self._mailbox.secret,
             supervisor=self._mailbox.address,
             record_file=self._record_file,
-            next_frame=self._next_frame,
-            delivered=self._delivered,
+            next_frame=again.frame if again else self._next_frame,
+            delivered=again.delivered - 1 if again else self._delivered,
             recipe_changes=self._recipe_changes,
         )
 
@@ -289,15 +313,37 @@ class Supervisor:
             self._let_out(self._ledger.abandon(Reason.LOST, "the station stopped", time.monotonic()))
             self._publish_status()
             # The camera goes last, since the history still asks it for evidence.
-            names, stops = self._crew.members.keys(), self._stops
-            for group, patience_s in (
-                (names & WRITERS, FINISH_S if self._finished else STOP_S),
-                (names & {"camera"}, STOP_S),
-            ):
-                for name in group:
-                    self._mailbox.send(name, m.Stop(finished=self._finished))
-                self._crew.dismiss(group, patience_s, lambda: self._stops > stops)
+            stops = self._stops
+            for member in self._dismiss(WRITERS, FINISH_S if self._finished else STOP_S, stops):
+                self._outlet.notice(f"{member.name} was ended before it had finished, so it may lack results")
+            self._dismiss(["camera"], STOP_S, stops)
         finally:
-            self._crew.dismiss(self._crew.members, 0)
+            self._crew.dismiss(self._crew.members.values())
             self._mailbox.close()
             self._outlet.close()
+
+    def _dismiss(self, names: Collection[str], patience_s: float, stops: int) -> list[Member]:
+        """Let these processes finish, unless they freeze or `stop` is called again. Return those that did not."""
+        members = [member for member in self._crew.members.values() if member.name in names]
+        for member in members:
+            self._mailbox.send(member.name, m.Stop(finished=self._finished))
+        until_s = time.monotonic() + patience_s
+        while (now_s := time.monotonic()) < until_s and self._stops == stops:
+            if not any(member.running and now_s - member.heard_s < STUCK_S for member in members):
+                break
+            if (letter := self._mailbox.receive(ROUND_S)) and isinstance(letter.message, m.Beat):
+                self._crew.heard(letter.message, now_s)
+        unfinished = [member for member in members if member.running and member.ready]
+        self._crew.dismiss(members)
+        return unfinished
+
+
+def _process_names(station: Station, record_file: Path | None) -> list[str]:
+    optional = {
+        "plc": station.plc,
+        "recorder": record_file or station.recording,
+        "history": station.history,
+        "console": station.console,
+    }
+    workers = (f"worker-{n + 1}" for n in range(station.workers))
+    return [*workers, "camera", "judge", *(name for name, table in optional.items() if table)]

@@ -1,10 +1,9 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from lineglass.cli import options as o
-from lineglass_drivers.errors import InputError
 
 
 def command(
@@ -26,52 +25,21 @@ def command(
 ) -> None:
     """Run a station until Ctrl-C, or until a replay ends."""
     from lineglass.cli.output import Printer
+    from lineglass.cli.overrides import camera_with, station_with, with_model
     from lineglass.cli.stations import load_recipes, run_until_stopped
     from lineglass.station.recorded import Recorded
     from lineglass.station.station_file import read_station
     from lineglass.station.supervisor import Supervisor
-    from lineglass.validation import amended, validated
-    from lineglass_drivers.cameras.footage import find_footage
-    from lineglass_drivers.cameras.settings import ReplaySettings
     from lineglass_drivers.recording.reader import is_recording
 
-    station = filed = read_station(station_file)
+    filed = read_station(station_file)
     if model:
-        if filed.defects is None:
-            raise InputError(f"--model is for a station with a [defects] table, and {station_file} has none")
-        station = amended(station, defects=amended(filed.defects, model=model))
-    recipes = load_recipes(station)
-
-    camera = ReplaySettings(path=replay) if replay else filed.camera
-    if fps is not None and camera.kind not in ("replay", "simulated"):
-        raise InputError("--fps is for a replay or a simulated camera; set a real camera's rate in [camera.nodes]")
-    trigger = "software" if triggered and camera.trigger == "free" else None
-    camera = amended(camera, fps=fps, pace="recorded" if paced else None, trigger=trigger)
-
-    tables: dict[str, Any] = {**dict(station), "camera": camera}
-    if camera.origin == "replay":  # a replay must not speak to the line's PLC, nor write among its records
-        tables |= dict.fromkeys(("plc", "history", "recording", "console", "remote"))
-        tables["workers"] = station.workers or 1
-    if triggered or (camera.kind == "replay" and not find_footage(camera.path).timed):
-        tables["belt"] = None
-    if modbus:
-        kept = dict(filed.plc) if filed.plc and filed.plc.protocol == "modbus" else {}
-        tables["plc"] = {**kept, "protocol": "modbus", **_address(modbus)}
-    if console:
-        tables["console"] = {**dict(filed.console or {}), **_address(console)}
-    if data:
-        tables["history"] = {**dict(filed.history or {}), "folder": data}
-    if publish:
-        tables["publisher"] = {"endpoint": publish}
-    station = amended(validated(type(station), tables), workers=workers)
-    if station.trigger == "software" and not (station.plc or station.console):
-        raise InputError("nothing could trigger this station: give it a PLC link, such as --modbus 127.0.0.1:5020")
+        filed = with_model(filed, model)
+    camera = camera_with(filed.camera, replay=replay, fps=fps, paced=paced, triggered=triggered)
+    station = station_with(filed, camera, publish=publish, modbus=modbus, console=console, data=data, workers=workers)
+    recipes = load_recipes(filed)  # a simulated station's model serves its replays too
 
     recorded = Recorded(camera.path) if camera.kind == "replay" and is_recording(camera.path) else None
     printer = Printer(as_json=as_json)
     run_until_stopped([Supervisor(station, recipes, record_file=record, recorded=recorded)], printer.show)
     printer.finish(strict=camera.origin == "replay")
-
-
-def _address(text: str) -> dict[str, object]:
-    return dict(zip(("host", "port"), o.host_and_port(text), strict=True))

@@ -12,6 +12,7 @@ def command(
     """Inspect frames for a station on another host, on one core, until Ctrl-C. The station sends its recipe."""
     from lineglass.station.remote import work_for
     from lineglass.station.settings import Remote
+    from lineglass.validation import validated
 
     with suppress(KeyboardInterrupt):
-        work_for(Remote(endpoint=endpoint, keys=keys))
+        work_for(validated(Remote, {"endpoint": endpoint, "keys": keys}))

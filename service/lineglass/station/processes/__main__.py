@@ -16,7 +16,9 @@ GIL_SLICE_S = 0.0005  # Python's default lets a busy thread hold a frame back fo
 def main(role: str) -> None:
     logging.basicConfig(format=f"lineglass {role}: %(message)s")
     sys.setswitchinterval(GIL_SLICE_S)
-    node = Node(Plan.model_validate_json(sys.stdin.buffer.readline()))
+    if not (plan := sys.stdin.buffer.readline()):  # the supervisor ended in the act of starting this process
+        return
+    node = Node(Plan.model_validate_json(plan))
     try:
         importlib.import_module(f"{__package__}.{role}").main(node)
     except InputError as error:

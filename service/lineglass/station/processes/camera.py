@@ -102,8 +102,10 @@ class CameraProcess:
 
     def _make_room(self) -> None:
         """Let a file source deliver while one frame is all that waits, and nothing downstream is behind."""
-        free = self._condition and self._condition.ready and not self._condition.hold
-        if free and not self._events and not self._desk.dispatcher.waiting and self._recorder_has_credit:
+        wanted = self._condition and self._condition.ready and not self._condition.hold
+        if self._station.trigger == "software":  # each trigger uses up its file, so that the two stay in step
+            wanted = True
+        if wanted and not self._events and not self._desk.dispatcher.waiting and self._recorder_has_credit:
             self._grabber.room.set()
 
     @property

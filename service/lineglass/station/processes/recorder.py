@@ -33,7 +33,9 @@ class Recorder:
                 loaded = card.loaded(payload)
                 self._recipes[loaded.hash] = loaded
             case Letter(Picture(taken=taken) as picture, payload):
-                self._write("frames", taken.frame, lambda: self._write_frame(picture, payload))
+                played_again = self._node.station.replays_freely and taken.frame < self._next["frames"]
+                if not played_again:
+                    self._write("frames", taken.frame, lambda: self._write_frame(picture, payload))
                 self._node.send("camera", Stored(frame=taken.frame))
             case Letter(Published(result=result)):
                 self._write("results", result.serial, lambda: self._writer.write_result(result.as_json()))
