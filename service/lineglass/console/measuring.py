@@ -1,10 +1,10 @@
 """Inspect images that are dropped on the page, and read the vertices that an operator places."""
 
+import asyncio
 import math
 from datetime import UTC, datetime
 from functools import lru_cache
 
-import anyio
 from pydantic import ConfigDict, Field
 
 from lineglass import __version__
@@ -43,7 +43,7 @@ class TypedConditions(Record):
 
 class Bench:
     def __init__(self) -> None:
-        self.turn = anyio.Lock()
+        self.turn = asyncio.Lock()
         """Held from the first byte of an upload, so that memory holds one at a time."""
         self.inspector = lru_cache(KEPT_INSPECTORS)(Inspector)
 

@@ -18,7 +18,7 @@ from lineglass.console.shelf import Shelf, write_whole
 from lineglass.console.teaching import Change, Lesson, Outcome, Progress, Share
 from lineglass.defects import simulated_model
 from lineglass.defects.labels import read_labelled_folder
-from lineglass.defects.teach import Teaching, teach
+from lineglass.defects.teach import DEFAULT_FALSE_REJECT_BUDGET, Teaching, teach
 from lineglass.findings import Findings
 from lineglass.history.database import WRITE_ERRORS, open_history
 from lineglass.history.priority import LOWEST, give_way
@@ -45,6 +45,7 @@ def teach_and_compare(lesson: Lesson) -> None:
         model_hash=new.model_hash or "",
         old_hash=lesson.model_hash,
         images=teaching.detection.total + teaching.false_rejects.total,
+        false_reject_budget=teaching.false_reject_budget,
         detection=Share(**asdict(teaching.detection)),
         false_rejects=Share(**asdict(teaching.false_rejects)),
         compared=len(judged),
@@ -70,7 +71,8 @@ def teach_and_compare(lesson: Lesson) -> None:
 
 def _teach(lesson: Lesson) -> Teaching:
     if not lesson.simulated:
-        return teach(read_labelled_folder(lesson.teaching_folder), jobs=1, progress=_report)
+        budget = lesson.false_reject_budget or DEFAULT_FALSE_REJECT_BUDGET
+        return teach(read_labelled_folder(lesson.teaching_folder), false_reject_budget=budget, jobs=1, progress=_report)
     fillets, seeds = lesson.history / "simulated-fillets", simulated_model.TEACHING_SEEDS
     shutil.rmtree(fillets, ignore_errors=True)
     try:
@@ -78,8 +80,8 @@ def _teach(lesson: Lesson) -> Teaching:
             write_teaching_folder(fillets, [seed])
             _report("Rendering fillets to teach on", done, len(seeds))
         marked = read_labelled_folder(lesson.teaching_folder) if marked_names(lesson.teaching_folder) else []
-        images, budget = read_labelled_folder(fillets) + marked, simulated_model.FALSE_REJECT_BUDGET
-        return teach(images, false_reject_budget=budget, jobs=1, progress=_report)
+        budget = lesson.false_reject_budget or simulated_model.FALSE_REJECT_BUDGET
+        return teach(read_labelled_folder(fillets) + marked, false_reject_budget=budget, jobs=1, progress=_report)
     finally:
         shutil.rmtree(fillets, ignore_errors=True)
 

@@ -20,6 +20,7 @@ class Lesson(Record):
     recipe_number: int
     recipe: Recipe
     model_hash: str
+    false_reject_budget: float | None
 
 
 class Progress(Record):
@@ -58,6 +59,7 @@ class Outcome(Record):
     model_hash: str
     old_hash: str
     images: int
+    false_reject_budget: float
     detection: Share
     """On teaching images, each judged by a model that never saw its part."""
     false_rejects: Share

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 BELOW_NORMAL_CLASS, IDLE_CLASS = 0x4000, 0x40
-LOWEST = 19
+LOW, LOWEST = 5, 19
+"""Niceness. A `LOW` process still gets enough of a busy processor to store results and answer a page."""
 
 
 def give_way(niceness: int) -> None:

@@ -1,10 +1,12 @@
 """Inspect an uploaded image."""
 
+import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
+from starlette.requests import ClientDisconnect
 
 from lineglass.console.api.context import Console, TheConsole, found
 from lineglass.console.guard import UPLOAD_PATH
@@ -18,6 +20,7 @@ from lineglass.station.result import Result
 from lineglass_drivers.images import decode_image
 
 router = APIRouter(tags=["lab"])
+UPLOAD_S = 120
 _RAW_BODY = {"required": True, "content": {"image/*": {"schema": {"type": "string", "format": "binary"}}}}
 
 
@@ -42,7 +45,11 @@ async def inspect_image(upload: Annotated[Upload, Query()], request: Request, co
     Neither the PLC nor the publisher's subscribers hear of the result.
     """
     async with console.bench.turn:
-        return await run_in_threadpool(_inspect, console, upload, await request.body())
+        try:
+            content = await asyncio.wait_for(request.body(), UPLOAD_S)
+        except (TimeoutError, ClientDisconnect):
+            raise HTTPException(408, f"the image did not arrive whole within {UPLOAD_S} s") from None
+        return await run_in_threadpool(_inspect, console, upload, content)
 
 
 def _inspect(console: Console, upload: Upload, content: bytes) -> Measured:

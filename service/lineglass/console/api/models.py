@@ -1,8 +1,9 @@
 """Improve a defect model: mark stored images, teach again, and switch."""
 
 from pathlib import Path
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Query
 from pydantic import Field
 
 from lineglass.console import marks
@@ -83,7 +84,9 @@ def model_state(number: PathId, console: TheConsole) -> ModelState:
 
 
 @router.post("/models/{number}/teaching", status_code=202)
-def start_teaching(number: PathId, console: TheConsole) -> None:
+def start_teaching(
+    number: PathId, console: TheConsole, false_reject_budget: Annotated[float | None, Query(gt=0, lt=1)] = None
+) -> None:
     """Teach a new model at low priority, and compare it with the one in use. Nothing is switched."""
     loaded, folder = _defect_recipe(console, number), _teaching_folder(console, number)
     console.shelf.put(loaded)
@@ -94,6 +97,7 @@ def start_teaching(number: PathId, console: TheConsole) -> None:
         recipe_number=number,
         recipe=loaded.recipe,
         model_hash=loaded.model_hash or "",
+        false_reject_budget=false_reject_budget,
     )
     console.classroom.start(lesson)
 

@@ -81,10 +81,10 @@ export function table(headings, rows) {
   return el(".scroll", el("table", head, el("tbody", rows.map((cells) => el("tr", cells.map(cell))))));
 }
 
-/** An input that keeps its text in this browser. */
+/** An input that keeps its text until the tab is closed, so that tomorrow's operator does not inherit it. */
 export function remembered(key, attributes) {
-  const oninput = (event) => localStorage.setItem(key, event.target.value);
-  return el("input", { value: localStorage.getItem(key), oninput, ...attributes });
+  const oninput = (event) => sessionStorage.setItem(key, event.target.value);
+  return el("input", { value: sessionStorage.getItem(key), oninput, ...attributes });
 }
 
 export const operatorInput = () => remembered("operator", { name: "who", required: true, maxlength: 200 });

@@ -9,8 +9,8 @@ const IN_NAME_ORDER = new Intl.Collator(undefined, { numeric: true });
 export function dropZone(station, specimen, onMeasured, signal) {
   const recipes = Object.values(station.recipes).flatMap((recipe) => recipe.hardness ?? []);
   const objectives = [...new Set(recipes.flatMap((recipe) => recipe.objectives))].map((name) => [name, name]);
-  const onchange = ({ target }) => localStorage.setItem("objective", target.value);
-  const objective = choice({ onchange }, [["", "As the recipe says"], ...objectives], localStorage.getItem("objective"));
+  const onchange = ({ target }) => sessionStorage.setItem("objective", target.value);
+  const objective = choice({ onchange }, [["", "As the recipe says"], ...objectives], sessionStorage.getItem("objective"));
   const scale = remembered("um_per_px", { inputmode: "decimal", placeholder: "from recipe" });
   const load = remembered("load", { inputmode: "text", placeholder: "from recipe" });
   const [progress, problems] = [el("span.note", { role: "status" }, "PNG, TIFF, BMP or JPEG"), el(".stack")];

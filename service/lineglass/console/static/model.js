@@ -1,10 +1,11 @@
 // The Model page: teach again, compare the old model with the new, switch, and go back.
 
-import { get, repeat, send } from "./api.js";
-import { button, el, facts, field, operatorInput, refiller, table, toast } from "./dom.js";
+import { address, get, repeat, send } from "./api.js";
+import { button, choice, el, facts, field, operatorInput, refiller, table, toast } from "./dom.js";
 import { REASONS, counted, dayAndClock, needsHistory, percent, verdictBadge } from "./words.js";
 
 const PAUSE_MS = 700;
+const BUDGETS = [0.005, 0.01, 0.02, 0.05, 0.1];
 
 export async function modelPage({ station, signal }) {
   if (!station.history) return el(".narrow", needsHistory("Teaching again"));
@@ -19,6 +20,8 @@ async function recipeSection(number, name, who, signal) {
   const [summary, work, rest] = [el(".stack"), el(".stack"), el(".stack")];
   const [showSummary, showWork, showRest] = [summary, work, rest].map(refiller);
   const [stage, bar] = [el("span.grow", { role: "status" }), el("progress")];
+  const budget = choice({}, [["", "The default"], ...BUDGETS.map((share) => [share, percent(share)])]);
+  const teach = () => send("POST", address(`${path}/teaching`, { false_reject_budget: budget.value })).then(refresh);
 
   async function switchTo(hash) {
     if (!who.reportValidity() || !confirm(`Inspect with model ${hash} from the next part on?`)) return;
@@ -42,7 +45,7 @@ async function recipeSection(number, name, who, signal) {
       progress?.error && el("p.bad", `✕ Teaching failed: ${progress.error}`),
       busy
         ? [el(".row.middle", stage, button("Cancel", () => send("DELETE", `${path}/teaching`))), bar]
-        : !state.problem && el(".row", button("Teach again", () => send("POST", `${path}/teaching`).then(refresh), { class: "primary" })),
+        : !state.problem && el(".row", field("Good parts it may reject", budget), button("Teach again", teach, { class: "primary" })),
     ]);
     showRest(state, () => [state.outcome && comparison(state, switchTo), state.switches.length > 0 && switches(state, switchTo)]);
   }
@@ -71,6 +74,7 @@ function comparison({ outcome, model_hash }, switchTo) {
       {
         "Defects found, held out": share(outcome.detection),
         "Good rejected, held out": share(outcome.false_rejects),
+        "Allowed to reject": percent(outcome.false_reject_budget),
         "Stored parts compared": `${outcome.compared}`,
         "Old model rejects": `${outcome.old_rejects}`,
         "New model rejects": `${outcome.new_rejects}`,

@@ -12,7 +12,7 @@ const NUMBERS = {
 };
 
 /** `save` gets the changed fields. */
-export function specimenForm(specimen, save) {
+export function specimenForm(specimen, operator, save) {
   const isBlock = specimen.kind === "block";
   const held = isBlock ? (specimen.block ?? {}) : specimen;
   const depths = el("textarea", { name: "depths", rows: 2, placeholder: "0.1, 0.2, 0.3" }, specimen.depths);
@@ -40,6 +40,7 @@ export function specimenForm(specimen, save) {
       ".row",
       field("Name", el("input", { name: "name", value: specimen.name, maxlength: 200 }), "label.grow"),
       field("Note for the report", el("input", { name: "note", value: specimen.note, maxlength: 2000 }), "label.grow"),
+      field("Operator", operator),
       isBlock && field("Block's serial number", el("input", { name: "serial", value: held.name, inputmode: "text" })),
       Object.entries(NUMBERS[specimen.kind]).map(([name, label]) => field(label, el("input", { name, value: held[name], inputmode: "decimal" }))),
     ),

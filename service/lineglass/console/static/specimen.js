@@ -1,7 +1,7 @@
 // One specimen: its readings, what they come to, and its report.
 
 import { address, decimalComma, get, repeat, send } from "./api.js";
-import { button, el, facts, refiller, table, toast } from "./dom.js";
+import { button, el, facts, operatorInput, refiller, table, toast } from "./dom.js";
 import { dropZone } from "./dropping.js";
 import { KINDS, specimenForm } from "./specimen-form.js";
 import { REASONS, dayAndClock, diagonals, fileName, hardness, originTag, tags } from "./words.js";
@@ -12,6 +12,7 @@ export async function specimenSheet(station, id, onChanged, signal) {
   const path = `/api/specimens/${id}`;
   const [head, body] = [el(".row.middle"), el(".stack")];
   const [showHead, showBody] = [head, body].map(refiller);
+  const who = operatorInput();
   let sheet, listed, asked = 0, saving = Promise.resolve();
 
   async function refresh() {
@@ -47,13 +48,13 @@ export async function specimenSheet(station, id, onChanged, signal) {
 
   function heading(reportable) {
     const { name, kind, collecting } = sheet.specimen;
-    const report = address(`${path}/report`, { who: localStorage.getItem("operator") });
+    const report = { href: `${path}/report`, onclick: ({ target }) => (target.href = address(report.href, { who: who.value })) };
     return [
       el(".grow", el("h1", name), el("span.note", `${KINDS[kind]} · number ${id}`)),
       button(collecting ? "● Collecting from the camera" : "Collect from the camera", () => save(() => ({ collecting: !collecting })), { "aria-pressed": `${collecting}` }),
       reportable && [
-        el("a.button", { href: report, target: "_blank" }, "Report"),
-        el("a.button", { href: report, download: `${name}.html` }, "Save report"),
+        el("a.button", { ...report, target: "_blank" }, "Report"),
+        el("a.button", { ...report, download: `${name}.html` }, "Save report"),
       ],
       el("a.button", { href: address(`${path}/readings.csv`, { decimal_comma: decimalComma }) }, "CSV"),
       button("Remove", remove),
@@ -62,7 +63,7 @@ export async function specimenSheet(station, id, onChanged, signal) {
 
   await refresh();
   setTimeout(() => repeat(refresh, PAUSE_MS, signal), PAUSE_MS);
-  return el(".stack", el("section.card", head, specimenForm(sheet.specimen, save)), dropZone(station, id, refresh, signal), body);
+  return el(".stack", el("section.card", head, specimenForm(sheet.specimen, who, save)), dropZone(station, id, refresh, signal), body);
 }
 
 function outcome({ evaluation, results }, recordCheck) {

@@ -5,10 +5,8 @@ import threading
 
 from lineglass.console.access import Access, access_for, listen
 from lineglass.console.liaison import Liaison
-from lineglass.history.priority import give_way
+from lineglass.history.priority import LOW, give_way
 from lineglass.station.node import Node
-
-NICENESS = 10
 
 
 def main(node: Node) -> None:
@@ -36,7 +34,7 @@ def _serve(liaison: Liaison, access: Access, listener: socket.socket) -> None:
 
     app = make_app(liaison, access)
     cv2.setNumThreads(1)
-    give_way(NICENESS)
+    give_way(LOW)
     config = uvicorn.Config(
         app, log_config=None, log_level="error", ws="none", lifespan="off", proxy_headers=False, server_header=False
     )

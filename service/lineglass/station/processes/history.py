@@ -4,7 +4,7 @@ import time
 from collections import deque
 
 from lineglass.history.archivist import Archivist
-from lineglass.history.priority import give_way
+from lineglass.history.priority import LOW, give_way
 from lineglass.station import wire
 from lineglass.station.messages import Picture, PictureGone, PictureWanted, Published, Stop
 from lineglass.station.node import Node
@@ -13,7 +13,6 @@ from lineglass.station.wire import Letter
 from lineglass_drivers.frame import Image
 from lineglass_drivers.reasons import Reason
 
-NICENESS = 5
 LINE_ACCEPT_IMAGE_EVERY = 20
 MOST_ASKED = 8
 MOST_UNASKED = 1000
@@ -90,7 +89,7 @@ def main(node: Node) -> None:
     import cv2  # now, so that the first image does not wait for it
 
     cv2.setNumThreads(1)
-    give_way(NICENESS)
+    give_way(LOW)
     archivist = Archivist(settings, node.station.name, node.plan.run, restarted=node.plan.restarts > 0)
     clerk = Clerk(node, archivist, settings.accept_image_every)
     clerk.hear(None)
