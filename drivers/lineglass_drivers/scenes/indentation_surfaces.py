@@ -22,8 +22,8 @@ def _marked(rng: np.random.Generator, size: Size, scratches: int, pores: int, po
     for _ in range(scratches):
         middle, angle = rng.uniform(0, size), rng.uniform(0, np.pi)
         reach = rng.uniform(0.1, 0.8) * max(size) * np.array([np.cos(angle), np.sin(angle)])
-        ends = np.int32([middle - reach, middle + reach])
-        cv2.polylines(marks, [np.asarray(ends)], False, rng.uniform(15, 110), int(rng.integers(1, 3)), cv2.LINE_AA)
+        ends = np.array([middle - reach, middle + reach], np.int32)
+        cv2.polylines(marks, [ends], False, rng.uniform(15, 110), int(rng.integers(1, 3)), cv2.LINE_AA)
     for _ in range(pores):
         axes = rng.uniform(0.15, 1) * pore_radius_px * rng.uniform(1.4, 2.6, 2)
         box = (tuple(rng.uniform(0, size)), tuple(axes), rng.uniform(0, 180))
@@ -49,7 +49,7 @@ def _etched(rng: np.random.Generator, size: Size) -> Plane:
     count = max(2, int(seeds.size / rng.uniform(30, 90) ** 2))
     seeds.flat[rng.integers(0, seeds.size, count)] = 0
     grains = cv2.distanceTransformWithLabels(seeds, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
-    shades = rng.uniform(0.75, 1.05, count + 1).astype(np.float32)[grains]
+    shades = rng.uniform(0.75, 1.05, count + 1).astype(np.float32)[np.asarray(grains, np.int32)]
     boundaries = cv2.morphologyEx(shades, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
     shades[boundaries] *= rng.uniform(0.25, 0.6)
     return np.asarray(shades, np.float32)

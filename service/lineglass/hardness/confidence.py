@@ -38,6 +38,7 @@ SHARP_PX = 1.5
 
 # Evidence at which a feature stops adding doubt.
 CLEAN_SUPPORT = 0.55
+TRACE_OF_SUPPORT = 0.32
 CLEAN_EDGE = 0.3
 CLEAR_ARM = 0.45
 QUIET_PAST_LINE = 0.5
@@ -109,6 +110,7 @@ def weigh_sides(outline: Outline, sides: Sides, band: Band, tips: TipLines, ridg
         4.2 * float(tips.scatter_px.sum()) / 8 / side,
         0.015 * _over(CLEAN_SUPPORT, min(support)),
         0.045 * _over(CLEAN_SUPPORT, sum(support) / 8),
+        0.2 * _over(TRACE_OF_SUPPORT, sum(support) / 8),
         0.17 * _over(CLEAN_EDGE, edges[1] if placed_by_ridges else edges[0]),
         0.65 * _over(sum(map(abs, bows)) / 4, USUAL_BOW),
         0.6 * _over(blur, USUAL_BLUR),

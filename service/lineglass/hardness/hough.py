@@ -1,6 +1,5 @@
 """Edge evidence in straightened strips, and a Hough transform over a family of curves through them."""
 
-import math
 from functools import cache
 
 import numpy as np

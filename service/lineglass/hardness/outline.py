@@ -23,14 +23,21 @@ SHADE_DEPTH = 6
 """The shades of facet and surface are the means of patches this many samples from the side."""
 SHADE_PATCH = (11, 7)
 """Columns, samples."""
+FAR_DEPTH = 10
+"""The same for judging the step, clear of any rim along the side."""
 
-_OFFSETS = np.arange(-REACH, REACH + 1)
+
+def _box_means(places: Floats, middles: Floats, width: int) -> Samples:
+    """A matrix whose columns average over the `width` places around each of `middles`."""
+    boxes = np.abs(np.subtract.outer(places, middles)) <= width // 2
+    return np.asarray(boxes / boxes.sum(axis=0), np.float32)
+
+
+_OFFSETS = np.arange(-REACH, REACH + 1.0)
 _START = np.tile(_OFFSETS <= 0, (4 * COLUMNS, 1))
-_ACROSS = (abs(np.add.outer(_OFFSETS, (SHADE_DEPTH, -SHADE_DEPTH))) <= SHADE_PATCH[1] // 2).astype(np.float32)
-_ACROSS /= _ACROSS.sum(axis=0)
-_FAR = (abs(np.add.outer(_OFFSETS, (10, -10))) <= 3).astype(np.float32) / 7
-_ALONG = (abs(np.subtract.outer(range(COLUMNS), range(COLUMNS))) <= SHADE_PATCH[0] // 2).astype(np.float32)
-_ALONG /= _ALONG.sum(axis=1, keepdims=True)
+_ACROSS = _box_means(_OFFSETS, np.array([-SHADE_DEPTH, SHADE_DEPTH]), SHADE_PATCH[1])
+_FAR = _box_means(_OFFSETS, np.array([-FAR_DEPTH, FAR_DEPTH]), SHADE_PATCH[1])
+_ALONG = _box_means(np.arange(float(COLUMNS)), np.arange(float(COLUMNS)), SHADE_PATCH[0]).T
 
 
 class Band(NamedTuple):
@@ -65,6 +72,7 @@ class Band(NamedTuple):
 
 
 def evolve_band(pyramid: Pyramid, sides: Sides) -> Band:
+    """Sample the band, and evolve the curve in it from the sides themselves."""
     pitch = math.sqrt(sides.outline.side / ONE_PX_SIDE)
     strips = pyramid.strips(sides.outline.ends, sides.outline.bows, COLUMNS, REACH, pitch)
     strips[sides.edges < 0] *= -1

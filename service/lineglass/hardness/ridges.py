@@ -24,31 +24,43 @@ SEEN = 13
 """The cross-section is sought within this many samples of the expected course."""
 HALF_WIDTH = 7
 SECTION = 2 * HALF_WIDTH + 1
+WINDOW = np.exp(-0.5 * (np.arange(-HALF_WIDTH, HALF_WIDTH + 1) / 4.5) ** 2)
 SHARP_SIGMA, SMOOTH_SIGMA = 1.3, 2.2
+"""Of the slope across an arm. The first tells ridges from other marks better, and the second finds steadier ends."""
 STIFFNESS = 3.0
-LAST_TRACE = 0.25
-"""The share of an arm's inner strength at which it has gone."""
-THIN_END, BROAD_END = 0.3, 0.55
-BLURRED_PX, RESOLVED_PX = 25, 45
-SKIRT = 4
-THIN, BROAD = 0.25, 0.55
-ARM_SLACK = 5
-MOST_TRACES = 9
-SETTLED = 0.012
-LEAST_CLARITY = 0.33
-LEAST_RADIUS_PX = 10
+
 TILT_STEP = 1 / 32
 TILTS = np.arange(-5, 6)
 POSE_COST = 0.003
+"""The share of its score that a cross loses for each squared step of tilt or offset."""
 COURSES = np.round(np.outer(TILTS * TILT_STEP, np.arange(LEARNT_FROM, LEARNT_TO) + 0.5)).astype(np.int64)
-WINDOW = np.exp(-0.5 * (np.arange(-HALF_WIDTH, HALF_WIDTH + 1) / 4.5) ** 2)
+
+LAST_TRACE = 0.25
+"""The share of an arm's middle strength at which it has gone."""
+THIN_END, BROAD_END = 0.3, 0.55
+"""The share of its last strength at which the tip lies. A thin ridge narrows to a point first, so its share is less."""
+SKIRT = 4
+THIN, BROAD = 0.25, 0.55
+"""How much of a cross-section lies `SKIRT` samples or more from its middle."""
+BLURRED_PX, RESOLVED_PX = 25, 45
+"""Arms as short as the first look broad from blur alone."""
+ARM_SLACK = 5
+"""How many columns one arm may end from the mean of the four."""
+
+MOST_TRACES = 9
+SETTLED = 0.012
+"""The change, in half diagonals, at which tracing stops. It loosens over the first few traces."""
+LEAST_CLARITY = 0.33
+LEAST_RADIUS_PX = 10
 
 
 class Ridges(NamedTuple):
     outline: Outline
+    """Through the ends of the arms."""
     fade: float
     """Over what share of their length the arms fade out."""
     breadth: float
+    """From 0 for thin lines to 1 for a broad star."""
     bright: bool
     """Whether they are brighter than what lies beside them."""
     clarity: Floats
@@ -66,10 +78,15 @@ def trace_ridges(pyramid: Pyramid, guess: Square, sigma: float = SHARP_SIGMA) ->
     pitch = guess.radius / ARM
     slopes = pyramid.strips(ends, np.zeros(4), COLUMNS, REACH, pitch) @ slope_filter(2 * REACH + 1, sigma)
     tilt, offsets = _best_cross(vote(soften(slopes[:, LEARNT_FROM:LEARNT_TO].copy(), STIFFNESS), COURSES, SEEN))
-    resolved = min(max((guess.radius - BLURRED_PX) / (RESOLVED_PX - BLURRED_PX), 0.0), 1.0)
-    fade, breadth, bright, (along, clarity, clutter) = _follow(slopes, tilt, offsets, resolved)
+    sections, presence, energies = _match_sections(slopes, tilt, offsets)
+    skirts = float(
+        np.abs(sections[:, : HALF_WIDTH - SKIRT + 1]).sum() / (np.abs(sections[:, :HALF_WIDTH]).sum() + 1e-6)
+    )
+    breadth, resolved = _between(skirts, THIN, BROAD), _between(guess.radius, BLURRED_PX, RESOLVED_PX)
+    fade, (along, clarity, clutter) = _find_ends(presence, energies, breadth, resolved)
     tips = centre + steps * along[:, None] + steps[:, ::-1] * (1, -1) * (offsets + tilt * along)[:, None]
-    return Ridges(Outline(tips, np.zeros(4)), fade, breadth, bright, clarity, clutter)
+    bright = bool(sections[:, :HALF_WIDTH].sum() > 0)
+    return Ridges(Outline(tips, np.zeros(4)), fade, breadth * resolved, bright, clarity, clutter)
 
 
 def settle_ridges(pyramid: Pyramid, guess: Square) -> Ridges | None:
@@ -87,8 +104,13 @@ def settle_ridges(pyramid: Pyramid, guess: Square) -> Ridges | None:
     return None
 
 
+def _between(value: float, low: float, high: float) -> float:
+    return min(max((value - low) / (high - low), 0.0), 1.0)
+
+
 @kernel
 def _summit(before: float, top: float, after: float) -> float:
+    """Where the parabola through three evenly spaced values peaks, from the middle one."""
     return min(max((after - before) / max(4 * top - 2 * (before + after), 1e-9), -0.5), 0.5)
 
 
@@ -110,7 +132,8 @@ def _best_cross(sections: Samples) -> tuple[float, Floats]:
             for k in range(1, 2 * most):
                 best = k if row[k] > row[best] else best
             between = _summit(row[best - 1], row[best], row[best + 1])
-            totals[tilt] += (row[best] + between * (row[best + 1] - row[best - 1]) / 4) * (1 - POSE_COST * TILTS[tilt] ** 2)
+            peak = row[best] + between * (row[best + 1] - row[best - 1]) / 4
+            totals[tilt] += peak * (1 - POSE_COST * TILTS[tilt] ** 2)
             shifts[tilt, axis] = best - most + between
     best = 1
     for tilt in range(1, len(TILTS) - 1):
@@ -133,49 +156,54 @@ def _falls_below(presence: Floats, level: float, first: int, last: int) -> float
 
 
 @kernel
-def _follow(slopes: Samples, tilt: float, offsets: Floats, resolved: float) -> tuple[float, float, bool, Floats]:
-    results, arm, section = np.zeros((3, 4)), np.empty((SECTION, COLUMNS)), np.empty(SECTION)
-    presence, energies, pooled = np.zeros((4, COLUMNS)), np.zeros((4, COLUMNS)), np.zeros(COLUMNS)
-    brightness = mass = skirts = 0.0
-    for index in range(4):
+def _match_sections(slopes: Samples, tilt: float, offsets: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each arm's mirror-symmetric cross-section; and by column, how much of it is present and the slopes' energy."""
+    sections, straight = np.empty((4, SECTION)), np.empty((SECTION, COLUMNS))
+    presence, energies = np.zeros((4, COLUMNS)), np.zeros((4, COLUMNS))
+    for arm in range(4):
         for column in range(COLUMNS):
-            at = min(max(REACH - HALF_WIDTH + offsets[index] + tilt * (column + 0.5), 0.0), 2 * REACH - SECTION + 0.999)
-            k, row = int(at), slopes[index, column]
+            at = min(max(REACH - HALF_WIDTH + offsets[arm] + tilt * (column + 0.5), 0.0), 2 * REACH - SECTION + 0.999)
+            k, row = int(at), slopes[arm, column]
             for j in range(SECTION):
-                arm[j, column] = row[k + j] * (1 + k - at) + row[k + j + 1] * (at - k)
+                straight[j, column] = row[k + j] * (1 + k - at) + row[k + j + 1] * (at - k)
         norm = 1e-3
         for j in range(SECTION):
-            section[j] = (_mean(arm[j, LEARNT_FROM:LEARNT_TO]) - _mean(arm[-1 - j, LEARNT_FROM:LEARNT_TO])) / 2
-            norm += WINDOW[j] * section[j] ** 2
-            brightness += section[j] * (j < HALF_WIDTH)
-            mass, skirts = mass + abs(section[j]), skirts + abs(section[j]) * (abs(j - HALF_WIDTH) >= SKIRT)
+            here, mirrored = straight[j, LEARNT_FROM:LEARNT_TO], straight[-1 - j, LEARNT_FROM:LEARNT_TO]
+            sections[arm, j] = (_mean(here) - _mean(mirrored)) / 2
+            norm += WINDOW[j] * sections[arm, j] ** 2
         for j in range(SECTION):
+            match, weight = WINDOW[j] * sections[arm, j] / norm, WINDOW[j] / norm
             for column in range(COLUMNS):
-                presence[index, column] += WINDOW[j] * section[j] / norm * arm[j, column]
-                energies[index, column] += WINDOW[j] / norm * arm[j, column] ** 2
-        for column in range(COLUMNS):
-            pooled[column] += min(max(presence[index, column], -0.5), 2.0) / 4
+                presence[arm, column] += match * straight[j, column]
+                energies[arm, column] += weight * straight[j, column] ** 2
+    return sections, presence, energies
 
-    breadth = min(max((skirts / (mass + 1e-6) - THIN) / (BROAD - THIN), 0.0), 1.0)
+
+@kernel
+def _find_ends(presence: Floats, energies: Floats, breadth: float, resolved: float) -> tuple[float, Floats]:
+    """The fade of the four arms together, and each one's (length in columns, clarity, clutter)."""
+    pooled, results = np.zeros(COLUMNS), np.zeros((3, 4))
+    for arm in range(4):
+        for column in range(COLUMNS):
+            pooled[column] += min(max(presence[arm, column], -0.5), 2.0) / 4
     gone = int(_falls_below(pooled, LAST_TRACE, LEARNT_FROM, COLUMNS))
-    shoulder, level = gone - 5 - int(7 * breadth), LAST_TRACE
+    shoulder, last_strength = gone - 5 - int(7 * breadth), LAST_TRACE
     for column in range(shoulder, gone - 3):
-        level = min(max(level, _mean(pooled[column : column + 3])), 1.4)
-    faint = _falls_below(pooled, 0.25 * level, shoulder, COLUMNS)
-    fade = (faint - _falls_below(pooled, 0.75 * level, shoulder, COLUMNS)) * 2 / math.sqrt(level) / gone
-    breadth *= resolved
-    end_level = level * (THIN_END + breadth * (BROAD_END - THIN_END))
-    for index in range(4):
-        end = 0.0
-        for step in range(5):
-            share = 1 + (step - 2) * 0.15 * breadth
-            end += _falls_below(presence[index], end_level * share, gone - 1 - ARM_SLACK, gone + ARM_SLACK) / 5
-        results[0, index] = end
+        last_strength = min(max(last_strength, _mean(pooled[column : column + 3])), 1.4)
+    fall = _falls_below(pooled, 0.25 * last_strength, shoulder, COLUMNS)
+    fall -= _falls_below(pooled, 0.75 * last_strength, shoulder, COLUMNS)
+
+    softness = breadth * resolved
+    level = last_strength * (THIN_END + softness * (BROAD_END - THIN_END))
+    for arm in range(4):
+        for step in range(-2, 3):  # A soft end is steadier as the mean over several levels.
+            near_level = level * (1 + 0.15 * step * softness)
+            results[0, arm] += _falls_below(presence[arm], near_level, gone - 1 - ARM_SLACK, gone + ARM_SLACK) / 5
         for column in range(LEARNT_FROM, LEARNT_TO):
-            explained = presence[index, column] * abs(presence[index, column]) / (energies[index, column] + 1e-3)
-            results[1, index] += explained / (LEARNT_TO - LEARNT_FROM)
-        results[2, index] = math.sqrt(_mean(energies[index, min(gone + 3, COLUMNS - 6) : gone + 15]))
-    return fade, breadth, brightness > 0, results
+            explained = presence[arm, column] * abs(presence[arm, column]) / (energies[arm, column] + 1e-3)
+            results[1, arm] += explained / (LEARNT_TO - LEARNT_FROM)
+        results[2, arm] = math.sqrt(_mean(energies[arm, min(gone + 3, COLUMNS - 6) : gone + 15]))
+    return 2 * fall / math.sqrt(last_strength) / gone, results
 
 
 @kernel

@@ -38,7 +38,7 @@ class Outline(NamedTuple):
 
     @property
     def ends(self) -> Floats:
-        return self.vertices[SIDE_ENDS]
+        return self.vertices.take(SIDE_ENDS, axis=0)
 
     @property
     def centre(self) -> tuple[float, float]:

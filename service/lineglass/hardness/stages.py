@@ -10,7 +10,7 @@ from lineglass.hardness.ridges import LEAST_CLARITY, Ridges, settle_ridges, trac
 from lineglass.hardness.shapes import Outline, Square
 from lineglass.hardness.sides import Sides, bend_alike, bend_each
 from lineglass.hardness.starts import turn_blob
-from lineglass.hardness.vertices import CLOSE_SUPPORT, TipLines, close_tips, fit_tips, replace_side
+from lineglass.hardness.vertices import CLOSE_SUPPORT, TipLines, close_tips, fit_tips, replace_side, slide_onto_ridges
 
 LEAST_PROMISE = 0.16
 """Under this a start is dropped before the costly stages."""
@@ -18,7 +18,8 @@ RECENTRE = 2.0
 """Where a tip lies more samples than this off the middle of the band, the band is laid again."""
 LOST_SIDE = 0.5
 """A side is lost when its evidence is under this share of the next weakest's."""
-CLEAR_CROSS = 0.6
+CLEAR_CROSS = 0.55
+"""The clarity of its weakest arm from which a cross is trusted for its place and angle."""
 RIDGE_SHORTFALL = 1.1
 """On a dark indentation, bright ridges seem to stop short of the tips by about this much."""
 
@@ -70,6 +71,8 @@ def _by_sides(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
     if tips.support.sum() / 8 > CLOSE_SUPPORT[0]:
         outline = close_tips(pyramid, sides._replace(outline=outline), band.pitch_px)
     ridges = trace_ridges(pyramid, outline.square())
+    if ridges.bright and ridges.clarity.min() > CLEAR_CROSS:
+        outline = slide_onto_ridges(outline, tips, ridges.outline.vertices)
     return weigh_sides(outline, sides, band, tips, ridges), sides, ridges
 
 

@@ -54,7 +54,7 @@ class Starts(NamedTuple):
 
 def coarse_starts(pyramid: Pyramid) -> Starts:
     """Search the whole frame, at all levels above the finest."""
-    squares, crosses, blobs = [], [], []
+    squares, crosses, blobs = Starts([], [], [])
     for level in range(FINE_LEVEL + 1, len(pyramid.levels)):
         scores, poses = match_templates(pyramid.levels[level])
         squares += _template_starts(scores[0], poses[0], level, 0, 0)

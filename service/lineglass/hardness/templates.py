@@ -50,7 +50,8 @@ def match_templates(grey: Grey) -> tuple[Signed, Signed]:
     dx, dy = cv2.spatialGradient(grey, borderType=cv2.BORDER_REPLICATE)
     strength = cv2.addWeighted(cv2.convertScaleAbs(dx), 0.5, cv2.convertScaleAbs(dy), 0.5, 0)
     planes = np.zeros((12, rows + 2 * PAD, width), np.int8)
-    _normalise(dx, dy, cv2.blur(strength, (NEIGHBOURHOOD, NEIGHBOURHOOD)), planes)
+    around = np.asarray(cv2.blur(strength, (NEIGHBOURHOOD, NEIGHBOURHOOD)), np.uint8)
+    _normalise(np.asarray(dx, np.int16), np.asarray(dy, np.int16), around, planes)
     taps, limbs = ((offsets.real + width * offsets.imag).astype(np.int64) for offsets in (_TAPS, _LIMBS))
     _match(planes.reshape(12, -1), taps, limbs, width)
     return planes[8:10, PAD:-PAD, :columns], planes[10:12, PAD:-PAD, :columns]

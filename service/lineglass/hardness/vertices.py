@@ -33,13 +33,21 @@ INLIER = 3.0
 SLOPE_PRIOR = 0.2
 """How hard a line is held to its side's direction, in edge points."""
 
+CLOSE_FROM_PX = 0.7
 CLOSE_TO = (0.055, 6.5)
 CLOSE_COLUMNS = 8
+CLOSE_SIGMA = 1.2
 CLOSE_SUPPORT = (0.3, 0.45)
 """The support from which a short line counts at all, and fully."""
 CLOSE_SCATTER = 0.5
 """The scatter, in samples, at which it counts half."""
 
+BLOOM_PX = 0.07
+"""Blur puts the steepest slope of a narrow wedge this far outside it, as measured on synthetic tips."""
+
+DOUBTFUL_SUPPORT = 0.5
+RIDGE_SLACK = 0.01
+"""How far a vertex may lie beside its ridge, in half diagonals."""
 RIDGE_STRETCH = 0.55
 """The outer share of a ridge that stands in for a lost side."""
 RIDGE_COLUMNS = 20
@@ -75,16 +83,34 @@ def close_tips(pyramid: Pyramid, sides: Sides, pitch_px: float) -> Outline:
     So short a line is believed only as far as its edge is clean.
     """
     outline, side_px = sides.outline, sides.outline.side
-    near = WINDOW_FROM[1] * max(pitch_px, 1) / side_px
+    near = CLOSE_FROM_PX * max(pitch_px, 1) / side_px
     far = min(CLOSE_TO[0] + CLOSE_TO[1] / side_px, 0.45)
     ends = outline.points(np.array([near, far, 1 - far, 1 - near])).reshape(8, 2, 2)
     strips = pyramid.strips(ends, outline.bows.repeat(2) * (far - near) ** 2, CLOSE_COLUMNS, REACH, pitch_px)
     strips[1::2] = strips[1::2, ::-1]
     strips[sides.edges.repeat(2) < 0] *= -1
-    evidence = _edge_evidence(strips, pitch_px)
+    evidence = _edge_evidence(strips, pitch_px, CLOSE_SIGMA)
     offsets, _, support, scatter = _find_lines(evidence, evidence, near / (far - near) * CLOSE_COLUMNS).reshape(4, 4, 2)
     trust = np.interp(support, CLOSE_SUPPORT, (0, 1)) / (1 + (scatter / CLOSE_SCATTER) ** 2)
-    return outline.moved(offsets * trust * pitch_px)
+    return outline.moved((offsets * pitch_px - BLOOM_PX) * trust)
+
+
+def slide_onto_ridges(outline: Outline, tips: TipLines, ridge_ends: Floats) -> Outline:
+    """Where a vertex lies beside its ridge, one of its two lines is wrong: slide it along the other.
+
+    The line with more support is believed, and in a tie the inner one, since dirt and grain boundaries that touch
+    an indentation only ever add to it.
+    """
+    radial = ridge_ends - np.roll(ridge_ends, 2, axis=0)
+    radial /= np.hypot(*radial.T)[:, None] + 1e-9
+    lateral = radial[:, ::-1] * (1, -1)
+    beside = ((outline.vertices - ridge_ends) * lateral).sum(axis=1)
+    leaving, arriving = tips.support[:, 0], np.roll(tips.support[:, 1], 1)
+    slack = RIDGE_SLACK * outline.diagonal / 2
+    excess = (beside - beside.clip(-slack, slack)) * (np.minimum(leaving, arriving) < DOUBTFUL_SUPPORT)
+    inner_share = np.where(beside > 0, leaving, arriving) ** 3 / (leaving**3 + arriving**3 + 1e-9)
+    inwards = np.abs(excess) * (2 * inner_share - 0.5).clip(-1, 1)
+    return outline._replace(vertices=outline.vertices - radial * inwards[:, None] - lateral * excess[:, None])
 
 
 def replace_side(pyramid: Pyramid, outline: Outline, tips: TipLines, side: int, shade: float) -> TipLines:
@@ -107,8 +133,8 @@ def replace_side(pyramid: Pyramid, outline: Outline, tips: TipLines, side: int, 
     return TipLines(*np.where(better, np.array(found)[:, None], np.array(tips)))
 
 
-def _edge_evidence(strips: Samples, pitch_px: float) -> Samples:
-    sigma = max(SLOPE_SIGMA, round(SLOPE_SIGMA_PX / pitch_px, 1))
+def _edge_evidence(strips: Samples, pitch_px: float, sigma: float = SLOPE_SIGMA) -> Samples:
+    sigma = max(sigma, round(SLOPE_SIGMA_PX / pitch_px, 1))
     return soften(strips @ slope_filter(2 * REACH + 1, sigma), STIFFNESS)
 
 
