@@ -48,6 +48,20 @@ def test_jumps_in_the_serial_and_lost_images_are_gaps(tmp_path):
     assert gaps == [("results", 1, 2, 2), ("results", 6, 8, 3), ("images", 3, 5, 2)]
 
 
+def test_an_image_file_is_read_again_unless_it_has_changed(tmp_path):
+    pixels, source = np.arange(16, dtype=np.uint8).reshape(4, 4), tmp_path / "a.png"
+    source.write_bytes(encode_png(pixels))
+    archivist = start(tmp_path / "data", image_files=tmp_path)
+    for serial, hours in ((1, 1), (2, -1)):
+        inspected = result(serial, source=str(source), time=datetime.now(UTC) + timedelta(hours=hours))
+        archivist.add_result(inspected)
+        archivist.add_image(inspected, None)
+    archivist.close(60)
+    (changed, unchanged), gaps = contents(tmp_path / "data")
+    assert np.array_equal(decode_image((tmp_path / "data" / unchanged.image).read_bytes(), "evidence"), pixels)
+    assert (changed.image, gaps) == (None, [("images", 2, 2, 1)])
+
+
 def test_only_a_run_that_was_never_closed_leaves_an_open_gap(tmp_path):
     start(tmp_path, "closed").close(60)
     with closing(open_history(tmp_path)) as database:

@@ -3,25 +3,29 @@
 import logging
 import queue
 import threading
-from collections import Counter, deque
+from collections import deque
 from datetime import UTC, datetime
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from lineglass.history import writing
 from lineglass.history.database import WRITE_ERRORS, Database, cause_of, open_history
-from lineglass.history.images import ImageFile, encode_png, remove_image, write_image
+from lineglass.history.images import encode_png, read_source, remove_image, write_image
+from lineglass.history.records import ImageFile
 from lineglass.history.retention import tidy
 from lineglass.history.settings import HistorySettings
 from lineglass.station.result import Result
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
+from lineglass_drivers.images import is_image_name
 
 BACKLOG_ENTRIES = 10_000  # held while the disk fails or stalls; later ones become a gap
 BACKLOG_PIXEL_BYTES = 256_000_000
 HURRY_IMAGES = 4  # with more than this waiting, images are not compressed
 BATCH_ENTRIES = 1000
 COMMIT_S = 0.1
+GONE = "the camera no longer had the frame"
 UNHEARD = "the history was not running, or could not keep up"
 
 
@@ -32,13 +36,26 @@ class Evidence(NamedTuple):
 
 
 class Archivist:
-    """`restarted` says that an earlier archivist of this run died, with whatever it had not yet written."""
+    """`restarted` says that an earlier archivist of this run died, with whatever it had not yet written.
 
-    def __init__(self, settings: HistorySettings, station: str, run: str, *, restarted: bool = False) -> None:
+    `image_files` is where the camera reads its images, if it does. Files come faster than evidence can be written,
+    and need not wait in memory: they are read again.
+    """
+
+    def __init__(
+        self,
+        settings: HistorySettings,
+        station: str,
+        run: str,
+        *,
+        restarted: bool = False,
+        image_files: Path | None = None,
+    ) -> None:
         self._settings, self._station, self._run, self._restarted = settings, station, run, restarted
         self._entries: deque[Result | Evidence] = deque()
-        self._pictures: queue.Queue[tuple[Result, Image] | None] = queue.Queue()
-        self._pixel_bytes: Counter[str] = Counter()
+        self._pictures: queue.Queue[tuple[Result, Image | None] | None] = queue.Queue()
+        self._queued_bytes = self._written_bytes = 0
+        self._image_files = image_files
         self._last_serial = 0
         self._gap_cause = UNHEARD
         self._closing = threading.Event()
@@ -73,12 +90,15 @@ class Archivist:
         elif self._result_trouble:
             self._gap_cause = self._result_trouble
 
-    def add_image(self, result: Result, pixels: Image) -> None:
-        if self._pixel_bytes["queued"] - self._pixel_bytes["done"] > BACKLOG_PIXEL_BYTES:
-            self.miss_image(result, "the disk could not keep up")
-        else:
-            self._pixel_bytes["queued"] += pixels.nbytes
+    def add_image(self, result: Result, pixels: Image | None) -> None:
+        """None stands for a frame that the camera no longer had."""
+        if pixels is not None and self._queued_bytes - self._written_bytes < BACKLOG_PIXEL_BYTES:
+            self._queued_bytes += pixels.nbytes
             self._pictures.put((result, pixels))
+        elif self._is_file(result) and self._pictures.qsize() < BACKLOG_ENTRIES:
+            self._pictures.put((result, None))
+        else:
+            self.miss_image(result, GONE if pixels is None else "the disk could not keep up")
 
     def miss_image(self, result: Result, cause: str) -> None:
         self.counts["missing_images"] += 1
@@ -107,6 +127,10 @@ class Archivist:
             raise
         self._database = database
         return database
+
+    def _is_file(self, result: Result) -> bool:
+        inside = self._image_files is not None and Path(result.source).is_relative_to(self._image_files)
+        return inside and is_image_name(Path(result.source).name)
 
     def _fail(self, error: Exception) -> None:
         self._result_trouble = f"cannot store results: {cause_of(error)}"
@@ -160,10 +184,14 @@ class Archivist:
         while picture := self._pictures.get():
             result, pixels = picture
             try:
-                png = encode_png(pixels, hurry=self._pictures.qsize() > HURRY_IMAGES)
+                png = encode_png(
+                    read_source(result) if pixels is None else pixels, hurry=self._pictures.qsize() > HURRY_IMAGES
+                )
                 self._entries.append(Evidence(result.serial, write_image(self._settings.folder, result, png)))
                 self._image_trouble = ""
             except OSError as error:
                 self._image_trouble = f"cannot store images: {cause_of(error)}"
                 self.miss_image(result, cause_of(error))
-            self._pixel_bytes["done"] += pixels.nbytes
+            except InputError:
+                self.miss_image(result, "its file has since been changed or removed")
+            self._written_bytes += 0 if pixels is None else pixels.nbytes

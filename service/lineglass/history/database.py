@@ -112,7 +112,8 @@ def _prepare(database: Database, path: Path) -> None:
         raise InputError(f"{path}: its format is version {version}, and this Lineglass reads {VERSION}; upgrade it")
     database.execute("PRAGMA foreign_keys = ON")
     database.execute("PRAGMA synchronous = FULL")  # so that a commit outlasts a power cut too
-    database.execute("PRAGMA journal_size_limit = 8000000")
+    database.execute("PRAGMA wal_autocheckpoint = 250")  # a small log leaves a filling disk to the results
+    database.execute("PRAGMA journal_size_limit = 2000000")
 
 
 def _version(database: Database) -> int:

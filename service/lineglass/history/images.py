@@ -4,28 +4,33 @@ import errno
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
+import cv2
+
+from lineglass.history.records import ImageFile
 from lineglass.station.result import Result
+from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
+from lineglass_drivers.images import read_image
 
 RESERVE_BYTES = 200_000_000
 RESERVE_SHARE = 0.05
 """The last of a disk, by whichever of these is less, is left for results."""
 
 
-class ImageFile(NamedTuple):
-    file: str
-    """Inside the history's folder."""
-    size_bytes: int
-
-
 def encode_png(pixels: Image, *, hurry: bool = False) -> bytes:
     """In a hurry, nothing is compressed."""
-    import cv2
-
     stored = [cv2.IMWRITE_PNG_COMPRESSION, 0, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
     return cv2.imencode(".png", pixels, stored if hurry else [])[1].tobytes()
+
+
+def read_source(result: Result) -> Image:
+    """The image file that a result came from, unless it has been written to since."""
+    path = Path(result.source)
+    image = read_image(path)
+    if path.stat().st_mtime > result.time.timestamp() - result.latency_ms / 1000:
+        raise InputError(f"{path}: changed since it was inspected")
+    return image
 
 
 def write_image(folder: Path, result: Result, png: bytes) -> ImageFile:

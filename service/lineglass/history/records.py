@@ -1,7 +1,7 @@
 """What the history holds, as its readers get it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from lineglass.findings import Findings
 from lineglass.judgement import Record
@@ -9,6 +9,12 @@ from lineglass.station.result import Result
 
 DROPPED_RUN = "page"
 """The `run` of the images that were dropped on the page, which no PLC or subscriber hears of."""
+
+
+class ImageFile(NamedTuple):
+    file: str
+    """Inside the history's folder."""
+    size_bytes: int
 
 
 class Correction(Record):

@@ -3,8 +3,7 @@
 from datetime import UTC, datetime
 
 from lineglass.history.database import Database, microseconds
-from lineglass.history.images import ImageFile
-from lineglass.history.records import Correction, Gap
+from lineglass.history.records import Correction, Gap, ImageFile
 from lineglass.history.search import name_key
 from lineglass.history.specimens import collecting_specimen
 from lineglass.recipe import LoadedRecipe

@@ -1,5 +1,6 @@
 """Specimens, their figures and their reports."""
 
+from itertools import zip_longest
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
@@ -100,9 +101,9 @@ def report(sheet: TheSheet, database: History, who: ShortText = "") -> HTMLRespo
 
 @router.get("/{specimen_id}/readings.csv", response_class=StreamingResponse)
 def readings(sheet: TheSheet, decimal_comma: bool = False) -> StreamingResponse:
-    depths_mm = sheet.evaluation.depths_mm or [None] * len(sheet.results)
     rows = (
-        [*row, sheet.specimen.name, depth_mm] for row, depth_mm in zip(csv_rows(sheet.results), depths_mm, strict=True)
+        [*row, sheet.specimen.name, depth_mm]
+        for row, depth_mm in zip_longest(csv_rows(sheet.results), sheet.evaluation.depths_mm)
     )
     header = (*CSV_HEADER, "specimen", "depth_mm")
     return csv_download(f"specimen-{sheet.specimen.id}", header, rows, decimal_comma)

@@ -72,13 +72,32 @@ export function choice(attributes, options, chosen) {
 
 export function facts(pairs, spec = "dl.facts") {
   const given = Object.entries(pairs).filter(([, value]) => present(value));
-  return el(spec, given.map(([label, value]) => el("", el("dt", label), el("dd", value))));
+  return el(
+    spec,
+    given.map(([label, value]) => el("", el("dt", label), el("dd", value))),
+  );
 }
 
 export function table(headings, rows) {
-  const head = el("thead", el("tr", headings.map((heading) => el("th", heading))));
+  const head = el(
+    "thead",
+    el(
+      "tr",
+      headings.map((heading) => el("th", heading)),
+    ),
+  );
   const cell = (value) => (value?.tagName === "TD" ? value : el("td", value));
-  return el(".scroll", el("table", head, el("tbody", rows.map((cells) => el("tr", cells.map(cell))))));
+  return el(
+    ".scroll",
+    el(
+      "table",
+      head,
+      el(
+        "tbody",
+        rows.map((cells) => el("tr", cells.map(cell))),
+      ),
+    ),
+  );
 }
 
 /** An input that keeps its text until the tab is closed, so that tomorrow's operator does not inherit it. */

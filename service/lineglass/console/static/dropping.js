@@ -10,7 +10,11 @@ export function dropZone(station, specimen, onMeasured, signal) {
   const recipes = Object.values(station.recipes).flatMap((recipe) => recipe.hardness ?? []);
   const objectives = [...new Set(recipes.flatMap((recipe) => recipe.objectives))].map((name) => [name, name]);
   const onchange = ({ target }) => sessionStorage.setItem("objective", target.value);
-  const objective = choice({ onchange }, [["", "As the recipe says"], ...objectives], sessionStorage.getItem("objective"));
+  const objective = choice(
+    { onchange },
+    [["", "As the recipe says"], ...objectives],
+    sessionStorage.getItem("objective"),
+  );
   const scale = remembered("um_per_px", { inputmode: "decimal", placeholder: "from recipe" });
   const load = remembered("load", { inputmode: "text", placeholder: "from recipe" });
   const [progress, problems] = [el("span.note", { role: "status" }, "PNG, TIFF, BMP or JPEG"), el(".stack")];
@@ -22,7 +26,8 @@ export function dropZone(station, specimen, onMeasured, signal) {
     for (const [index, file] of files.entries()) {
       fill(progress, `Inspecting ${index + 1} of ${files.length}: ${file.name}`);
       try {
-        if (file.size > station.max_upload_bytes) throw new Error(`over the limit of ${station.max_upload_bytes / 1e6} MB`);
+        if (file.size > station.max_upload_bytes)
+          throw new Error(`over the limit of ${station.max_upload_bytes / 1e6} MB`);
         await onMeasured(await upload(address("/api/images", { name: file.name, specimen, ...conditions }), file));
       } catch ({ message }) {
         problems.append(el("p.bad", `✕ ${message.startsWith(file.name) ? message : `${file.name}: ${message}`}`));
@@ -33,7 +38,11 @@ export function dropZone(station, specimen, onMeasured, signal) {
 
   function take(fileList) {
     const files = [...fileList].sort((one, other) => IN_NAME_ORDER.compare(one.name, other.name));
-    const typed = { objective: objective.value, um_per_px: scale.value.trim().replace(",", "."), load: load.value.trim() };
+    const typed = {
+      objective: objective.value,
+      um_per_px: scale.value.trim().replace(",", "."),
+      load: load.value.trim(),
+    };
     if (files.length) queue = queue.then(() => measure(files, recipes.length ? typed : {}));
   }
 

@@ -13,24 +13,28 @@ const DIM_BAND = 12; // of 32: an image with nothing brighter wastes most of the
 export function focusAid({ frame, caption, title, plot }, signal) {
   let best = 0;
   fill(title, "Exposure, from black to white");
-  repeat(async () => {
-    const aid = await get("/api/live/camera", 2000).catch(() => null);
-    if (aid) await decoded(aid.jpeg);
-    if (signal.aborted) return;
-    fill(frame, aid ? picture(aid, []) : "The camera has no frame to show");
-    fill(plot, aid && histogram(aid.histogram));
-    best = Math.max(best, aid?.sharpness ?? 0);
-    fill(
-      caption,
-      aid && [
-        el("strong", `Sharpness ${aid.sharpness.toFixed(1)}`),
-        el("progress.grow", { value: aid.sharpness, max: best || 1, "aria-label": "Sharpness against the best" }),
-        `best ${best.toFixed(1)}`,
-        el("span.tag", exposure(aid)),
-        aid.age_s > OLD_S && el("span.tag", `frame from ${ago(aid.age_s)}`),
-      ],
-    );
-  }, PAUSE_MS, signal);
+  repeat(
+    async () => {
+      const aid = await get("/api/live/camera", 2000).catch(() => null);
+      if (aid) await decoded(aid.jpeg);
+      if (signal.aborted) return;
+      fill(frame, aid ? picture(aid, []) : "The camera has no frame to show");
+      fill(plot, aid && histogram(aid.histogram));
+      best = Math.max(best, aid?.sharpness ?? 0);
+      fill(
+        caption,
+        aid && [
+          el("strong", `Sharpness ${aid.sharpness.toFixed(1)}`),
+          el("progress.grow", { value: aid.sharpness, max: best || 1, "aria-label": "Sharpness against the best" }),
+          `best ${best.toFixed(1)}`,
+          el("span.tag", exposure(aid)),
+          aid.age_s > OLD_S && el("span.tag", `frame from ${ago(aid.age_s)}`),
+        ],
+      );
+    },
+    PAUSE_MS,
+    signal,
+  );
 }
 
 function exposure({ white_share, histogram }) {

@@ -25,7 +25,18 @@ export async function historyPage({ station, query, reload }) {
       ".row",
       field("From", el("input", { name: "since", type: "datetime-local", value: typed.since })),
       field("Until", el("input", { name: "until", type: "datetime-local", value: typed.until })),
-      field("Verdict", choice({ name: "verdict" }, [["", "Any"], ["accept", "Accept"], ["reject", "Reject"]], typed.verdict)),
+      field(
+        "Verdict",
+        choice(
+          { name: "verdict" },
+          [
+            ["", "Any"],
+            ["accept", "Accept"],
+            ["reject", "Reject"],
+          ],
+          typed.verdict,
+        ),
+      ),
       field("Reason", choice({ name: "reason" }, [["", "Any"], ...Object.entries(REASONS)], typed.reason)),
       field("Part id or file name", el("input", { name: "part", value: typed.part }), "label.grow"),
       el("button.primary", "Search"),
@@ -47,7 +58,9 @@ export async function historyPage({ station, query, reload }) {
     page.gaps.length > 0 && gapList(page.gaps),
     el(
       "section.card",
-      rows.length ? table(["Time", "Part", "Verdict", "Reason", "Findings", "Source", ""], rows) : el("p.note", "No result matches."),
+      rows.length
+        ? table(["Time", "Part", "Verdict", "Reason", "Findings", "Source", ""], rows)
+        : el("p.note", "No result matches."),
       el(
         ".row",
         after && el("a.button", { href: address("#/history", typed) }, "Newest"),
@@ -58,7 +71,14 @@ export async function historyPage({ station, query, reload }) {
 }
 
 function gapList(gaps) {
-  const rows = gaps.map((gap) => [dayAndClock(gap.time), gap.count ? counted(gap.count, gap.what.slice(0, -1)) : "unknown", gap.cause]);
-  const summary = el("summary", `▲ The history has gaps in this period. The latest was noticed ${dayAndClock(gaps[0].time)}.`);
+  const rows = gaps.map((gap) => [
+    dayAndClock(gap.time),
+    gap.count ? counted(gap.count, gap.what.slice(0, -1)) : "unknown",
+    gap.cause,
+  ]);
+  const summary = el(
+    "summary",
+    `▲ The history has gaps in this period. The latest was noticed ${dayAndClock(gaps[0].time)}.`,
+  );
   return el("details.notice", summary, table(["Noticed", "Missing", "Cause"], rows));
 }

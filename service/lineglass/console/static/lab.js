@@ -19,15 +19,22 @@ export async function labPage({ station, steps: [id], signal }) {
     return el(".stack", dropZone(station, null, addCard, signal), gallery);
   };
   if (!lab) return singles();
-  if (!station.history) return el(".stack", needsHistory("Reviewing readings, or keeping specimens and reports,"), await singles());
+  if (!station.history)
+    return el(".stack", needsHistory("Reviewing readings, or keeping specimens and reports,"), await singles());
 
   const list = el(".specimens");
-  const finder = el("input", { type: "search", placeholder: "Find a specimen", "aria-label": "Find a specimen", oninput: () => listSpecimens() });
+  const finder = el("input", {
+    type: "search",
+    placeholder: "Find a specimen",
+    "aria-label": "Find a specimen",
+    oninput: () => listSpecimens(),
+  });
 
   async function listSpecimens() {
     const named = finder.value;
     const specimens = await get(address("/api/specimens", { named }));
-    const link = (href, current, title, note) => el("a", { href, "aria-current": current && "page" }, el("strong", title), el("small", note));
+    const link = (href, current, title, note) =>
+      el("a", { href, "aria-current": current && "page" }, el("strong", title), el("small", note));
     if (named !== finder.value) return;
     fill(
       list,
@@ -49,7 +56,10 @@ function newSpecimenForm(station) {
   const onsubmit = action(async ({ target }) => {
     const { name, kind } = Object.fromEntries(new FormData(target));
     const recipe = station.recipes[(await get("/api/live")).status?.recipe_number]?.hardness ?? {};
-    const presets = { series: { min_hv: recipe.min_hv, max_hv: recipe.max_hv }, block: { block: recipe.reference_block } };
+    const presets = {
+      series: { min_hv: recipe.min_hv, max_hv: recipe.max_hv },
+      block: { block: recipe.reference_block },
+    };
     // A tester's next images are this specimen's; a camera that streams would flood it.
     const collecting = station.origin === "folder" || station.trigger !== "free";
     location.hash = `#/lab/${(await send("POST", "/api/specimens", { name, kind, collecting, ...presets[kind] })).id}`;
@@ -80,7 +90,13 @@ function cardContent(result, preview) {
   return [
     el(".screen", picture(preview, findingShapes(result, !reading && preview), box)),
     el(".row.middle", el("span.reading.grow", hardness(result) ?? REASONS[result.reason]), verdictBadge(result)),
-    el("p", el("strong", result.source), el("br"), reading?.status === "ok" && `${diagonals(reading)}; `, result.detail),
+    el(
+      "p",
+      el("strong", result.source),
+      el("br"),
+      reading?.status === "ok" && `${diagonals(reading)}; `,
+      result.detail,
+    ),
     result.id && el("a.button", { href: `#/results/${result.id}` }, "Review"),
   ];
 }

@@ -67,7 +67,10 @@ export async function livePage({ station, signal }) {
     shownKey = key;
     const absent = result ? "No picture of this part" : "No image yet";
     fill(frame, image ? picture(image, findingShapes(result, image)) : absent);
-    fill(caption, result && [el("strong", partName(result)), el("span.grow", fileName(result.source)), originTag(result.origin)]);
+    fill(
+      caption,
+      result && [el("strong", partName(result)), el("span.grow", fileName(result.source)), originTag(result.origin)],
+    );
   }
 
   onPulse((heard) => {
@@ -83,7 +86,7 @@ export async function livePage({ station, signal }) {
     rejects.show(snapshot.rejects);
     if (aid) return;
     const limits = station.recipes[snapshot.status.recipe_number]?.hardness;
-    fill(trendTitle, limits ? "Hardness (HV)" : "Defect score");
+    fill(trendTitle, limits ? "Hardness (HV)" : "Defect score (unsure near 0)");
     fill(plot, trendChart(snapshot.trend, limits ? [limits.min_hv, limits.max_hv] : [0], plot));
     showPicture(snapshot.result);
   }, signal);
@@ -108,7 +111,12 @@ function showVerdict(node, snapshot, station) {
   const headline = [hardness(result), result.reason !== "ok" && REASONS[result.reason]].filter(Boolean).join(" · ");
   fill(
     node,
-    el(".when", old ? `Last part, ${ago(age)}: ` : "", `${partName(result)} · ${clock(result.time)} `, originTag(result.origin)),
+    el(
+      ".when",
+      old ? `Last part, ${ago(age)}: ` : "",
+      `${partName(result)} · ${clock(result.time)} `,
+      originTag(result.origin),
+    ),
     el(".word", verdictWord(result)),
     el(".headline", headline || "No defect found"),
     el(".detail", result.detail),

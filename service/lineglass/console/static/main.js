@@ -10,7 +10,14 @@ import { onPulse, startPulse } from "./pulse.js";
 import { publishedPage, resultPage } from "./result.js";
 import { originTag } from "./words.js";
 
-const PAGES = { live: livePage, lab: labPage, history: historyPage, results: resultPage, runs: publishedPage, model: modelPage };
+const PAGES = {
+  live: livePage,
+  lab: labPage,
+  history: historyPage,
+  results: resultPage,
+  runs: publishedPage,
+  model: modelPage,
+};
 const byId = (id) => document.getElementById(id);
 let station, run, leaving;
 
@@ -30,7 +37,13 @@ async function showPage() {
   };
   const link = ([page, label]) => el("a", { href: `#/${page}`, "aria-current": page === name && "page" }, label);
   fill(byId("pages"), Object.entries(links).map(link));
-  const place = { station, steps: steps.map(encodeURIComponent), query: new URLSearchParams(query), signal, reload: showPage };
+  const place = {
+    station,
+    steps: steps.map(encodeURIComponent),
+    query: new URLSearchParams(query),
+    signal,
+    reload: showPage,
+  };
   const page = await PAGES[name](place).catch((error) => el("p.notice.narrow", error.message));
   if (!signal.aborted) fill(byId("page"), page);
 }
@@ -63,7 +76,10 @@ onPulse((snapshot) => {
   banner.hidden = !warning;
   if (snapshot && snapshot.status.run !== run) meet(snapshot.status.run);
 });
-addEventListener("hashchange", showPage);
+addEventListener("hashchange", () => {
+  fill(byId("page"));
+  showPage();
+});
 // A file that is dropped beside its target must not replace the page.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
 startPulse();

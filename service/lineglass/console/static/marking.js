@@ -14,12 +14,15 @@ export async function markingTools(result, image, reload) {
 
   const path = `/api/results/${result.id}/marks`;
   const saved = await get(path);
-  const found = result.regions.filter((region) => region.defect).map(({ label, outline }) => ({ kind: label, outline }));
+  const found = result.regions
+    .filter((region) => region.defect)
+    .map(({ label, outline }) => ({ kind: label, outline }));
   const regions = (saved?.defects ?? found).map((defect) => ({ ...defect, real: true }));
   const [shapes, sketch, list, submit] = [svg("g"), svg("g"), el(".stack"), el("button.primary.grow")];
   const view = picture(image, [shapes, sketch]);
   const outlining = button("Outline a missed defect", () => setDrawing(!drawing), { "aria-pressed": "false" });
-  let drawing = false, stroke;
+  let drawing = false,
+    stroke;
 
   function setDrawing(on) {
     drawing = on;
@@ -29,9 +32,12 @@ export async function markingTools(result, image, reload) {
   }
 
   function draw() {
-    fill(shapes, regions.map(({ kind, outline, real }, index) =>
-      regionShape(outline, real, caption(`${index + 1}: ${real ? kind : "false alarm"}`, outline, image)),
-    ));
+    fill(
+      shapes,
+      regions.map(({ kind, outline, real }, index) =>
+        regionShape(outline, real, caption(`${index + 1}: ${real ? kind : "false alarm"}`, outline, image)),
+      ),
+    );
     const defects = regions.filter((region) => region.real).length;
     fill(submit, defects ? `Save with ${counted(defects, "defect")}` : "Save as a good part");
   }
@@ -41,13 +47,23 @@ export async function markingTools(result, image, reload) {
       region.kind = target.value;
       draw();
     };
-    const kind = el("input.grow", { value: region.kind, list: "kinds", required: true, "aria-label": `Kind of region ${index + 1}`, oninput });
-    const toggle = button("False alarm", () => {
-      region.real = !region.real;
-      kind.disabled = !region.real;
-      toggle.setAttribute("aria-pressed", `${!region.real}`);
-      draw();
-    }, { "aria-pressed": "false" });
+    const kind = el("input.grow", {
+      value: region.kind,
+      list: "kinds",
+      required: true,
+      "aria-label": `Kind of region ${index + 1}`,
+      oninput,
+    });
+    const toggle = button(
+      "False alarm",
+      () => {
+        region.real = !region.real;
+        kind.disabled = !region.real;
+        toggle.setAttribute("aria-pressed", `${!region.real}`);
+        draw();
+      },
+      { "aria-pressed": "false" },
+    );
     return el(".row.middle", el("strong", `${index + 1}`), kind, toggle);
   }
 
@@ -92,7 +108,11 @@ export async function markingTools(result, image, reload) {
     saved && el("p.good.badge", `✓ In the teaching folder, marked by ${saved.who}`),
     el("p.note", "Every defect in the picture needs an outline, on every part in view. The rest is taught as good."),
     list,
-    el("datalist", { id: "kinds" }, model.kinds.map((value) => el("option", { value }))),
+    el(
+      "datalist",
+      { id: "kinds" },
+      model.kinds.map((value) => el("option", { value })),
+    ),
     outlining,
     field("Your name", operatorInput()),
     el(".row", submit, saved && button("Withdraw", withdraw)),

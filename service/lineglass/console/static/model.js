@@ -12,7 +12,11 @@ export async function modelPage({ station, signal }) {
   const who = operatorInput();
   const recipes = Object.entries(station.recipes).filter(([, recipe]) => recipe.defects);
   const sections = await Promise.all(recipes.map(([number, { name }]) => recipeSection(number, name, who, signal)));
-  return el(".stack.narrow", sections, el("section.card", el(".row", field("Your name, for the record of switches", who))));
+  return el(
+    ".stack.narrow",
+    sections,
+    el("section.card", el(".row", field("Your name, for the record of switches", who))),
+  );
 }
 
 async function recipeSection(number, name, who, signal) {
@@ -36,18 +40,36 @@ async function recipeSection(number, name, who, signal) {
     bar.value = busy ? progress.done / progress.total : 0;
     showSummary(state, () => [
       el("h1", `Recipe ${number}: ${name}`),
-      facts({ "Model in use": state.model_hash, "Defects it knows": state.kinds.join(", "), "Marked images": `${state.marked}` }),
+      facts({
+        "Model in use": state.model_hash,
+        "Defects it knows": state.kinds.join(", "),
+        "Marked images": `${state.marked}`,
+      }),
       state.problem
         ? el("p.notice", `To teach again, ${state.problem}`)
-        : el("p.note", `Open a part in the History to mark a false alarm or a missed defect. Marked images go to ${state.teaching_folder}.`),
+        : el(
+            "p.note",
+            `Open a part in the History to mark a false alarm or a missed defect. Marked images go to ${state.teaching_folder}.`,
+          ),
     ]);
     showWork([busy, progress?.error, state.problem], () => [
       progress?.error && el("p.bad", `✕ Teaching failed: ${progress.error}`),
       busy
-        ? [el(".row.middle", stage, button("Cancel", () => send("DELETE", `${path}/teaching`))), bar]
-        : !state.problem && el(".row", field("Good parts it may reject", budget), button("Teach again", teach, { class: "primary" })),
+        ? [
+            el(
+              ".row.middle",
+              stage,
+              button("Cancel", () => send("DELETE", `${path}/teaching`)),
+            ),
+            bar,
+          ]
+        : !state.problem &&
+          el(".row", field("Good parts it may reject", budget), button("Teach again", teach, { class: "primary" })),
     ]);
-    showRest(state, () => [state.outcome && comparison(state, switchTo), state.switches.length > 0 && switches(state, switchTo)]);
+    showRest(state, () => [
+      state.outcome && comparison(state, switchTo),
+      state.switches.length > 0 && switches(state, switchTo),
+    ]);
   }
 
   await refresh();
@@ -56,8 +78,14 @@ async function recipeSection(number, name, who, signal) {
 }
 
 function comparison({ outcome, model_hash }, switchTo) {
-  const share = ({ count, total, low, high }) => [`${count} of ${total} `, el("small.note", `${percent(low)} to ${percent(high)}`)];
-  const judged = (reason) => [verdictBadge({ verdict: reason === "ok" ? "accept" : "reject" }), reason !== "ok" && ` ${REASONS[reason]}`];
+  const share = ({ count, total, low, high }) => [
+    `${count} of ${total} `,
+    el("small.note", `${percent(low)} to ${percent(high)}`),
+  ];
+  const judged = (reason) => [
+    verdictBadge({ verdict: reason === "ok" ? "accept" : "reject" }),
+    reason !== "ok" && ` ${REASONS[reason]}`,
+  ];
   const freed = outcome.changes.filter((change) => change.new === "ok" && !change.marked).length;
   const rows = outcome.changes.map((change) => [
     `Part ${change.part_id}`,
@@ -81,11 +109,20 @@ function comparison({ outcome, model_hash }, switchTo) {
       },
       "dl.facts.large",
     ),
-    freed > 0 && el("p.notice", `▲ The new model accepts ${counted(freed, "part")} that the old one rejects. Look at each before you switch.`),
-    rows.length ? table(["Part", "Time", "Old model", "New model", "Findings", ""], rows) : el("p.note", "No stored part changes its verdict."),
+    freed > 0 &&
+      el(
+        "p.notice",
+        `▲ The new model accepts ${counted(freed, "part")} that the old one rejects. Look at each before you switch.`,
+      ),
+    rows.length
+      ? table(["Part", "Time", "Old model", "New model", "Findings", ""], rows)
+      : el("p.note", "No stored part changes its verdict."),
     outcome.model_hash === model_hash
       ? el("p.good.badge", "✓ This model is in use")
-      : el(".row", button("Switch to this model", () => switchTo(outcome.model_hash), { class: "primary" })),
+      : el(
+          ".row",
+          button("Switch to this model", () => switchTo(outcome.model_hash), { class: "primary" }),
+        ),
   );
 }
 

@@ -31,7 +31,11 @@ export function findingShapes(findings, image) {
   return [
     (findings.regions ?? []).map((region) => {
       const words = `${region.label} · ${Math.round(100 * region.confidence)}% · round ${region.round}`;
-      return regionShape(region.outline, region.defect, region.defect && image && caption(words, region.outline, image));
+      return regionShape(
+        region.outline,
+        region.defect,
+        region.defect && image && caption(words, region.outline, image),
+      );
     }),
     (findings.indentations ?? []).map((reading) => {
       const sure = reading.status === "ok";

@@ -30,10 +30,14 @@ function tile(result, station) {
     (image) => fill(screen, picture(image, findingShapes(result), closeUpBox(image, result, 1.8))),
     () => fill(screen, "no picture"),
   );
-  const what = result.reason === "defect" ? result.regions?.[0].label : result.reason === "out_of_tolerance" && hardness(result);
+  const what =
+    result.reason === "defect" ? result.regions?.[0].label : result.reason === "out_of_tolerance" && hardness(result);
   return el(
     "a",
-    { href: station.history && `#/runs/${result.run}/${result.serial}`, title: `${clock(result.time)}: ${result.detail}` },
+    {
+      href: station.history && `#/runs/${result.run}/${result.serial}`,
+      title: `${clock(result.time)}: ${result.detail}`,
+    },
     screen,
     el("strong.bad", `✕ ${what || REASONS[result.reason]}`),
     el("span.note", partName(result)),

@@ -32,9 +32,15 @@ export async function resultPage({ steps: [id], query, reload }) {
       ".stack",
       el(
         "section.card",
-        el(".row.middle", el("h1.grow", `${partName(result)} `, verdictBadge(result)), button("Back", () => history.back())),
+        el(
+          ".row.middle",
+          el("h1.grow", `${partName(result)} `, verdictBadge(result)),
+          button("Back", () => history.back()),
+        ),
         el("p", el("strong", REASONS[result.reason]), result.detail && `: ${result.detail}`, tags(result)),
-        result.regions && result.conditions && el("a.button", { href: otherTools }, marking ? "Place vertices" : "Mark defects"),
+        result.regions &&
+          result.conditions &&
+          el("a.button", { href: otherTools }, marking ? "Place vertices" : "Mark defects"),
       ),
       tools?.panel,
       result.corrections && trail(result),
@@ -45,7 +51,14 @@ export async function resultPage({ steps: [id], query, reload }) {
 
 function trail({ original, corrections, time }) {
   const step = (findings, title, why) =>
-    el("p", el("strong", title), el("br"), verdictBadge(findings), ` ${findings.detail}`, why && el("span.note", el("br"), `“${why}”`));
+    el(
+      "p",
+      el("strong", title),
+      el("br"),
+      verdictBadge(findings),
+      ` ${findings.detail}`,
+      why && el("span.note", el("br"), `“${why}”`),
+    );
   return el(
     "section.card",
     el("h2", "Changes"),
@@ -63,7 +76,11 @@ function record(result) {
       Source: result.source,
       Hardness: hardness(result) && `${hardness(result)} ± ${reading.hv_uncertainty}`,
       Diagonals: reading && diagonals(reading),
-      Calibration: scale && [reading?.calibration, reading?.calibration_date, `${+scale.um_per_px_x.toPrecision(5)} µm/px`].filter(Boolean).join(", "),
+      Calibration:
+        scale &&
+        [reading?.calibration, reading?.calibration_date, `${+scale.um_per_px_x.toPrecision(5)} µm/px`]
+          .filter(Boolean)
+          .join(", "),
       Score: result.score?.toFixed(2),
       Recipe: `${result.recipe} (${result.recipe_hash})`,
       Model: result.model_hash,
@@ -77,7 +94,8 @@ function record(result) {
 
 async function specimenChoice(result) {
   const options = (await get("/api/specimens")).map(({ id, name }) => [id, name]);
-  if (result.specimen && !options.some(([id]) => id === result.specimen)) options.push([result.specimen, `Number ${result.specimen}`]);
+  if (result.specimen && !options.some(([id]) => id === result.specimen))
+    options.push([result.specimen, `Number ${result.specimen}`]);
   const onchange = action(async ({ target }) => {
     await send("PUT", `/api/results/${result.id}/specimen`, { specimen: +target.value || null });
     toast("Filed.");

@@ -2,7 +2,12 @@
 
 import { button, el, field } from "./dom.js";
 
-export const KINDS = { series: "Series", CHD: "Case depth (CHD)", NHD: "Nitriding depth (NHD)", block: "Reference block" };
+export const KINDS = {
+  series: "Series",
+  CHD: "Case depth (CHD)",
+  NHD: "Nitriding depth (NHD)",
+  block: "Reference block",
+};
 
 const NUMBERS = {
   series: { min_hv: "Lower limit, HV", max_hv: "Upper limit, HV" },
@@ -20,7 +25,9 @@ export function specimenForm(specimen, operator, save) {
 
   function changes() {
     const { name, note, serial } = form.elements;
-    const numbers = Object.fromEntries(Object.entries(NUMBERS[specimen.kind]).map(([key, label]) => [key, number(form.elements[key].value, label)]));
+    const numbers = Object.fromEntries(
+      Object.entries(NUMBERS[specimen.kind]).map(([key, label]) => [key, number(form.elements[key].value, label)]),
+    );
     const block = isBlock && { block: numbers.hv === null ? null : { ...held, ...numbers, name: serial.value } };
     return { name: name.value, note: note.value, depths: depths.value, ...(block || numbers) };
   }
@@ -42,10 +49,17 @@ export function specimenForm(specimen, operator, save) {
       field("Note for the report", el("input", { name: "note", value: specimen.note, maxlength: 2000 }), "label.grow"),
       field("Operator", operator),
       isBlock && field("Block's serial number", el("input", { name: "serial", value: held.name, inputmode: "text" })),
-      Object.entries(NUMBERS[specimen.kind]).map(([name, label]) => field(label, el("input", { name, value: held[name], inputmode: "decimal" }))),
+      Object.entries(NUMBERS[specimen.kind]).map(([name, label]) =>
+        field(label, el("input", { name, value: held[name], inputmode: "decimal" })),
+      ),
     ),
     ["CHD", "NHD"].includes(specimen.kind) &&
-      el(".row", field("Depths in mm, one for each reading", depths, "label.grow"), button("Depths from CSV", () => picker.click()), picker),
+      el(
+        ".row",
+        field("Depths in mm, one for each reading", depths, "label.grow"),
+        button("Depths from CSV", () => picker.click()),
+        picker,
+      ),
   );
   return form;
 }

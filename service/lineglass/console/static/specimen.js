@@ -13,7 +13,10 @@ export async function specimenSheet(station, id, onChanged, signal) {
   const [head, body] = [el(".row.middle"), el(".stack")];
   const [showHead, showBody] = [head, body].map(refiller);
   const who = operatorInput();
-  let sheet, listed, asked = 0, saving = Promise.resolve();
+  let sheet,
+    listed,
+    asked = 0,
+    saving = Promise.resolve();
 
   async function refresh() {
     const turn = ++asked;
@@ -48,10 +51,17 @@ export async function specimenSheet(station, id, onChanged, signal) {
 
   function heading(reportable) {
     const { name, kind, collecting } = sheet.specimen;
-    const report = { href: `${path}/report`, onclick: ({ target }) => (target.href = address(report.href, { who: who.value })) };
+    const report = {
+      href: `${path}/report`,
+      onclick: ({ target }) => (target.href = address(report.href, { who: who.value })),
+    };
     return [
       el(".grow", el("h1", name), el("span.note", `${KINDS[kind]} · number ${id}`)),
-      button(collecting ? "● Collecting from the camera" : "Collect from the camera", () => save(() => ({ collecting: !collecting })), { "aria-pressed": `${collecting}` }),
+      button(
+        collecting ? "● Collecting from the camera" : "Collect from the camera",
+        () => save(() => ({ collecting: !collecting })),
+        { "aria-pressed": `${collecting}` },
+      ),
       reportable && [
         el("a.button", { ...report, target: "_blank" }, "Report"),
         el("a.button", { ...report, download: `${name}.html` }, "Save report"),
@@ -63,18 +73,26 @@ export async function specimenSheet(station, id, onChanged, signal) {
 
   await refresh();
   setTimeout(() => repeat(refresh, PAUSE_MS, signal), PAUSE_MS);
-  return el(".stack", el("section.card", head, specimenForm(sheet.specimen, who, save)), dropZone(station, id, refresh, signal), body);
+  return el(
+    ".stack",
+    el("section.card", head, specimenForm(sheet.specimen, who, save)),
+    dropZone(station, id, refresh, signal),
+    body,
+  );
 }
 
 function outcome({ evaluation, results }, recordCheck) {
   if (evaluation.problem) return el("p.notice", `No figures: ${evaluation.problem}.`);
   const checks = evaluation.block_checks;
-  const earlier = checks.slice(0, -1).reverse().map((check) => [
-    dayAndClock(check.time),
-    `${check.bias_percent.toFixed(2)}%`,
-    `${check.repeatability_percent.toFixed(2)}%`,
-    [check.outcome, " ", check.not_live.map(originTag)],
-  ]);
+  const earlier = checks
+    .slice(0, -1)
+    .reverse()
+    .map((check) => [
+      dayAndClock(check.time),
+      `${check.bias_percent.toFixed(2)}%`,
+      `${check.repeatability_percent.toFixed(2)}%`,
+      [check.outcome, " ", check.not_live.map(originTag)],
+    ]);
   // The station escapes the chart's labels.
   const chart = evaluation.chart && new DOMParser().parseFromString(evaluation.chart, "text/html").querySelector("svg");
   return el(
@@ -84,9 +102,17 @@ function outcome({ evaluation, results }, recordCheck) {
       el("h2", "Figures ", [...new Set(results.map((result) => result.origin))].map(originTag)),
       facts(evaluation.figures, "dl.facts.large"),
       evaluation.notes.map((note) => el("p.notice", note)),
-      checks.length > 0 && (evaluation.recorded ? el("p.badge", "✓ Recorded in the block's history") : button("Record this check", recordCheck)),
+      checks.length > 0 &&
+        (evaluation.recorded
+          ? el("p.badge", "✓ Recorded in the block's history")
+          : button("Record this check", recordCheck)),
     ),
-    chart && el("section.card", chart, earlier.length > 0 && table(["Earlier check", "Bias", "Repeatability", "Outcome"], earlier)),
+    chart &&
+      el(
+        "section.card",
+        chart,
+        earlier.length > 0 && table(["Earlier check", "Bias", "Repeatability", "Outcome"], earlier),
+      ),
   );
 }
 
@@ -99,10 +125,16 @@ function readings({ results, evaluation }, takeOut) {
       [fileName(result.source), tags(result)],
       ...(traverse ? [`${traverse[index]} mm`] : []),
       el("td.tight", reading?.status === "ok" && diagonals(reading)),
-      hardness(result) ? el("strong", hardness(result)) : el("span.doubt", `▲ Not counted: ${result.detail || REASONS[result.reason]}`),
+      hardness(result)
+        ? el("strong", hardness(result))
+        : el("span.doubt", `▲ Not counted: ${result.detail || REASONS[result.reason]}`),
       el(
         "td.tight",
-        el("a.button", { href: `#/results/${result.id}`, class: `button ${hardness(result) ? "" : "primary"}` }, "Review"),
+        el(
+          "a.button",
+          { href: `#/results/${result.id}`, class: `button ${hardness(result) ? "" : "primary"}` },
+          "Review",
+        ),
         " ",
         button("Take out", () => takeOut(result)),
       ),

@@ -15,12 +15,20 @@ export function vertexTools(result, image, reload) {
   const vertices = (measured ?? diamond(image)).map((point) => inside(point, image));
   const lines = svg("g.sure");
   const handles = vertices.map((_, index) =>
-    svg("g.handle", { tabindex: 0, role: "button", "aria-label": `Vertex ${index + 1}`, onfocus: () => choose(index) }, svg("circle")),
+    svg(
+      "g.handle",
+      { tabindex: 0, role: "button", "aria-label": `Vertex ${index + 1}`, onfocus: () => choose(index) },
+      svg("circle"),
+    ),
   );
   const view = picture(image, [measured && svg("g.first", cross(measured)), lines, handles]);
   const lens = el("canvas", { width: LENS.width, height: LENS.height, "aria-label": "Magnifier" });
   const reading = el("", { role: "status" });
-  let chosen = 0, closeUp = true, grip, asked = 0, asking;
+  let chosen = 0,
+    closeUp = true,
+    grip,
+    asked = 0,
+    asking;
 
   function frame() {
     const box = closeUp ? closeUpBox(image, result) : wholeBox(image);
@@ -95,7 +103,10 @@ export function vertexTools(result, image, reload) {
     button("Next", () => choose((chosen + 1) % 4), { class: "next", "aria-label": "Next vertex" }),
   );
   const save = action(async ({ target }) => {
-    await send("POST", `/api/results/${result.id}/corrections`, { vertices, ...Object.fromEntries(new FormData(target)) });
+    await send("POST", `/api/results/${result.id}/corrections`, {
+      vertices,
+      ...Object.fromEntries(new FormData(target)),
+    });
     toast("The reading is saved beside the original.");
     reload();
   });
@@ -111,7 +122,11 @@ export function vertexTools(result, image, reload) {
     el(".placing", lens, pad),
     el("p.note", "Drag a vertex to its tip. Arrow keys move it a quarter of a pixel, or two with Shift."),
     reading,
-    el(".row", field("Your name", operatorInput(), "label.grow"), field("Why", el("input", { name: "why", required: true, maxlength: 1000 }), "label.grow")),
+    el(
+      ".row",
+      field("Your name", operatorInput(), "label.grow"),
+      field("Why", el("input", { name: "why", required: true, maxlength: 1000 }), "label.grow"),
+    ),
     el(".row", el("button.primary.grow", "Save this reading"), zoom),
   );
   frame();
@@ -123,7 +138,12 @@ export function vertexTools(result, image, reload) {
 
 function diamond({ width, height }) {
   const [x, y, arm] = [width / 2, height / 2, Math.min(width, height) / 5];
-  return [[x, y - arm], [x + arm, y], [x, y + arm], [x - arm, y]];
+  return [
+    [x, y - arm],
+    [x + arm, y],
+    [x, y + arm],
+    [x - arm, y],
+  ];
 }
 
 /** The cross-hair leaves its middle open, so that the tip stays visible. */
@@ -132,7 +152,13 @@ function magnify(canvas, element, [x, y]) {
   pen.resetTransform();
   pen.fillRect(0, 0, LENS.width, LENS.height);
   pen.translate(LENS.width / 2, LENS.height / 2);
-  pen.drawImage(element, -(x + 0.5) * LENS.zoom, -(y + 0.5) * LENS.zoom, element.naturalWidth * LENS.zoom, element.naturalHeight * LENS.zoom);
+  pen.drawImage(
+    element,
+    -(x + 0.5) * LENS.zoom,
+    -(y + 0.5) * LENS.zoom,
+    element.naturalWidth * LENS.zoom,
+    element.naturalHeight * LENS.zoom,
+  );
   pen.beginPath();
   for (const [dx, dy] of Object.values(ARROWS)) {
     pen.moveTo(12 * dx, 12 * dy);

@@ -31,7 +31,11 @@ export const verdictWord = ({ verdict }) => (verdict === "accept" ? "✓ ACCEPT"
 export const partName = (result) => `${result.run === DROPPED_RUN ? "Image" : "Part"} ${result.part_id}`;
 
 export function ago(seconds) {
-  const [size, unit] = [[86400, "d"], [3600, "h"], [60, "min"]].find(([size]) => seconds >= size) ?? [1, "s"];
+  const [size, unit] = [
+    [86400, "d"],
+    [3600, "h"],
+    [60, "min"],
+  ].find(([size]) => seconds >= size) ?? [1, "s"];
   return `${Math.floor(seconds / size)} ${unit} ago`;
 }
 

@@ -3,6 +3,8 @@
 import time
 from collections import deque
 
+import cv2
+
 from lineglass.history.archivist import Archivist
 from lineglass.history.priority import LOW, give_way
 from lineglass.station import wire
@@ -18,7 +20,6 @@ MOST_ASKED = 8
 MOST_UNASKED = 1000
 ANSWER_S = 2.0
 STOP_S, FINISH_S = 0.5, 50.0  # for images, within the time that the supervisor allows
-GONE = "the camera no longer had the frame"
 
 
 class Clerk:
@@ -68,7 +69,7 @@ class Clerk:
         for frame in [frame for frame, (asked_s, _) in self._asked.items() if now_s - asked_s > ANSWER_S]:
             self._settle(frame, None)
         while len(self._unasked) > MOST_UNASKED:
-            self._archivist.miss_image(self._unasked.popleft(), GONE)
+            self._archivist.add_image(self._unasked.popleft(), None)
         while self._unasked and len(self._asked) < MOST_ASKED:
             result = self._unasked.popleft()
             if result.frame not in self._asked:  # on a belt, one frame may show several parts
@@ -77,20 +78,24 @@ class Clerk:
 
     def _settle(self, frame: int | None, pixels: Image | None) -> None:
         for result in self._asked.pop(frame, (0, []))[1]:
-            if pixels is not None:
+            if pixels is not None or not result.error:  # a file that could not be read never had pixels
                 self._archivist.add_image(result, pixels)
-            elif not result.error:  # a file that could not be read never had pixels
-                self._archivist.miss_image(result, GONE)
 
 
 def main(node: Node) -> None:
     settings = node.station.history
     assert settings is not None
-    import cv2  # now, so that the first image does not wait for it
-
     cv2.setNumThreads(1)
     give_way(LOW)
-    archivist = Archivist(settings, node.station.name, node.plan.run, restarted=node.plan.restarts > 0)
+    # On a belt, the source of a result need not be the frame that its findings are drawn on.
+    image_files = None if node.station.belt else getattr(node.station.camera, "path", None)
+    archivist = Archivist(
+        settings,
+        node.station.name,
+        node.plan.run,
+        restarted=node.plan.restarts > 0,
+        image_files=image_files,
+    )
     clerk = Clerk(node, archivist, settings.accept_image_every)
     clerk.hear(None)
     for letter in node.letters():
