@@ -78,46 +78,88 @@ class Estimate(NamedTuple):
         )
 
 
-def weigh_sides(outline: Outline, sides: Sides, band: Band, tips: TipLines, ridges: Ridges) -> Estimate:
-    """Weigh an outline whose vertices are where its sides meet."""
+class Evidence(NamedTuple):
+    """What speaks for and against an outline of four sides. Lengths are shares of its size."""
+
+    mean_support: float
+    least_support: float
+    """Of the lines at its tips."""
+    clarity: float
+    """Of its two weakest ridges."""
+    step: float
+    log_mottle: float
+    roughness: float
+    skew: float
+    pile_up: float
+    """These two count only what is more than usual."""
+    unequal_bows: float
+    largeness: float
+    """Chance makes many small squares and few large ones."""
+    small_and_bright: float
+    """So is the label of a scale bar."""
+    constant: float = 1
+
+
+WEIGHTS = Evidence(
+    mean_support=5,
+    least_support=3,
+    clarity=27,
+    step=7,
+    log_mottle=-2.7,
+    roughness=-250,
+    skew=-80,
+    pile_up=-80,
+    unequal_bows=-30,
+    largeness=0.9,
+    small_and_bright=-1.8,
+    constant=-15.2,
+)
+
+
+def gather_evidence(outline: Outline, sides: Sides, band: Band, tips: TipLines, ridges: Ridges) -> Evidence:
     side, diagonal = outline.side, outline.diagonal
-    edges, clarity = sorted(np.abs(sides.edges).tolist()), sorted(ridges.clarity.tolist())
     support, bows = tips.support.ravel().tolist(), (outline.bows / side).tolist()
     step, mottle = band.shading()
-    misshapen = (
-        80 * _over(outline.skew, USUAL_SKEW) + 80 * _over(sum(bows) / 4, USUAL_PILE_UP) + 30 * (max(bows) - min(bows))
+    return Evidence(
+        mean_support=sum(support) / 8,
+        least_support=min(support),
+        clarity=min(sum(sorted(ridges.clarity.tolist())[:2]) / 2, 0.7),
+        step=step,
+        log_mottle=math.log(mottle + 0.02),
+        roughness=band.roughness_px() / side,
+        skew=_over(outline.skew, USUAL_SKEW),
+        pile_up=_over(sum(bows) / 4, USUAL_PILE_UP),
+        unequal_bows=max(bows) - min(bows),
+        largeness=_over(math.log(diagonal / 120), 0),
+        small_and_bright=_over(math.log(300 / diagonal), 0) if sides.edges.sum() < 0 else 0,
     )
-    like_a_scale_bar_label = _over(math.log(300 / diagonal), 0) if sides.edges.sum() < 0 else 0
-    log_odds = (
-        5 * sum(support) / 8
-        + 3 * min(support)
-        + 27 * min((clarity[0] + clarity[1]) / 2, 0.7)
-        + 7 * step
-        + 0.9 * _over(math.log(diagonal / 120), 0)
-        - 2.7 * math.log(mottle + 0.02)
-        - 250 * band.roughness_px() / side
-        - misshapen
-        - 1.8 * like_a_scale_bar_label
-        - 15.2
-    )
+
+
+def weigh_sides(outline: Outline, sides: Sides, band: Band, tips: TipLines, ridges: Ridges) -> Estimate:
+    """Weigh an outline whose vertices are where its sides meet."""
+    evidence = gather_evidence(outline, sides, band, tips, ridges)
+    log_odds = sum(weight * value for weight, value in zip(WEIGHTS, evidence, strict=True))
+    side, diagonal = outline.side, outline.diagonal
+    edges, bows = sorted(np.abs(sides.edges).tolist()), (outline.bows / side).tolist()
     placed_by_ridges = tips.support[np.abs(sides.edges).argmin()].min() > CLEAN_SUPPORT
     blur = _over(band.blur_px(), SHARP_PX) / side
     # Bright ridges stop at the tips. Where they run on, the sides were found too far in.
-    clear_cross = ridges.bright and clarity[0] > 0.6 and ridges.clutter.max() < 1.2
+    clear_cross = ridges.bright and ridges.clarity.min() > 0.6 and ridges.clutter.max() < 1.2
     doubt = math.hypot(
         0.008,
         0.55 / diagonal,
         4.2 * float(tips.scatter_px.sum()) / 8 / side,
-        0.015 * _over(CLEAN_SUPPORT, min(support)),
-        0.045 * _over(CLEAN_SUPPORT, sum(support) / 8),
-        0.2 * _over(TRACE_OF_SUPPORT, sum(support) / 8),
+        0.015 * _over(CLEAN_SUPPORT, evidence.least_support),
+        0.045 * _over(CLEAN_SUPPORT, evidence.mean_support),
+        0.2 * _over(TRACE_OF_SUPPORT, evidence.mean_support),
         0.17 * _over(CLEAN_EDGE, edges[1] if placed_by_ridges else edges[0]),
         0.65 * _over(sum(map(abs, bows)) / 4, USUAL_BOW),
         0.6 * _over(blur, USUAL_BLUR),
         0.25 * _over(-sum(bows) / 4, 0),
         _over(ridges.outline.diagonal / diagonal, 1.06) if clear_cross else 0,
     )
-    flaw = "focus" if blur > USUAL_BLUR else "not a square" if misshapen > 3 else "contrast"
+    misshapen = evidence.skew + evidence.pile_up > 0.025
+    flaw = "focus" if blur > USUAL_BLUR else "not a square" if misshapen else "contrast"
     return Estimate(outline, log_odds, doubt, flaw)
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from lineglass.hardness.confidence import SURE_ODDS, Estimate
 from lineglass.hardness.pyramid import Pyramid
 from lineglass.hardness.shapes import Square
-from lineglass.hardness.stages import from_blob, from_cross, from_square
-from lineglass.hardness.starts import FINE_DIAGONAL_PX, STRONG_SCORE, Start, Starts
+from lineglass.hardness.stages import from_cross, from_square
+from lineglass.hardness.starts import FINE_DIAGONAL_PX, STRONG_SCORE, Start, Starts, turn_blob
 
 LISTED_ODDS = 0.0
 """The log odds from which a doubtful estimate is reported beside others."""
@@ -18,13 +18,15 @@ ALIKE = 1.7
 """Indentations in one frame seldom differ in size by more than this factor."""
 NEIGHBOUR_SCORE = 0.36
 """A start that is like a sure indentation in size is tried from this score, wherever it lies."""
+STRANGER_SCORE = 0.64
+"""Any start is tried from this score."""
 MOST_STRONG_MISSES = 8
 
 
 class _Kind(NamedTuple):
     measure: Callable[[Pyramid, Square], Estimate | None]
     most_misses: int
-    """How many weak starts may come to nothing."""
+    """How many weak starts may come to nothing; half as many once there is a sure indentation."""
     size_spread: float
     """Starts at one place whose sizes are within this factor lead to the same estimate."""
     strong_score: float
@@ -32,7 +34,8 @@ class _Kind(NamedTuple):
 
 SQUARES = _Kind(from_square, most_misses=5, size_spread=1.3, strong_score=STRONG_SCORE)
 CROSSES = _Kind(from_cross, most_misses=2, size_spread=3, strong_score=STRONG_SCORE)
-BLOBS = _Kind(from_blob, most_misses=3, size_spread=3, strong_score=math.inf)
+STARS = _Kind(lambda pyramid, blob: from_cross(pyramid, turn_blob(pyramid, blob)), 3, 3, math.inf)
+PATCHES = _Kind(lambda pyramid, blob: from_square(pyramid, turn_blob(pyramid, blob)), 2, 3, math.inf)
 
 
 class Search:
@@ -46,14 +49,16 @@ class Search:
     def follow(self, starts: Starts) -> None:
         self._follow(starts.squares, SQUARES)
         self._follow(starts.crosses, CROSSES)
-        self._follow(starts.blobs, BLOBS)
+        self._follow(starts.blobs, STARS)
+        if not self._sure:
+            self._follow(starts.blobs, PATCHES)
 
     def reach_for_small_ones(self) -> float:
         """How far from the centre the finest level needs searching.
 
-        Beside indentations that are all much larger, a small one matters only where it would be the one under test.
+        Beside indentations that are all larger, a small one matters only where it would be the one under test.
         """
-        if any(2 * found.radius < ALIKE * FINE_DIAGONAL_PX for found in self._sure):
+        if any(2 * found.radius < 1.3 * FINE_DIAGONAL_PX for found in self._sure):
             return math.inf
         return min((self._off_centre(found.x, found.y) for found in self._sure), default=math.inf)
 
@@ -70,7 +75,8 @@ class Search:
         tried: list[Square] = []
         misses = 0
         for score, start in starts:
-            if score < kind.strong_score and (misses >= kind.most_misses or not self._may_matter(start, score)):
+            patience = math.ceil(kind.most_misses / 2) if self._sure else kind.most_misses
+            if (score < kind.strong_score and misses >= patience) or not self._may_matter(start, score):
                 continue
             if self._is_measured(start) or any(_is_like(start, other, kind.size_spread) for other in tried):
                 continue
@@ -94,8 +100,8 @@ class Search:
         return any(found.holds(square.x, square.y) and square.radius < ALIKE * found.radius for found in self._sure)
 
     def _may_matter(self, start: Square, score: float) -> bool:
-        """Whether a weak start could be the indentation under test, or a neighbour."""
-        if not self._sure:
+        """Whether a start could be the indentation under test, or a neighbour."""
+        if not self._sure or score > STRANGER_SCORE:
             return True
         distance, first = min((self._off_centre(found.x, found.y), found) for found in self._sure)
         ratio = start.radius / first.radius

@@ -9,11 +9,12 @@ from lineglass.hardness.pyramid import Pyramid
 from lineglass.hardness.ridges import LEAST_CLARITY, Ridges, settle_ridges, trace_ridges
 from lineglass.hardness.shapes import Outline, Square
 from lineglass.hardness.sides import Sides, bend_alike, bend_each
-from lineglass.hardness.starts import turn_blob
 from lineglass.hardness.vertices import CLOSE_SUPPORT, TipLines, close_tips, fit_tips, replace_side, slide_onto_ridges
 
 LEAST_PROMISE = 0.16
 """Under this a start is dropped before the costly stages."""
+HOPELESS_ODDS = -2.5
+"""Under this an estimate is not refined."""
 RECENTRE = 2.0
 """Where a tip lies more samples than this off the middle of the band, the band is laid again."""
 LOST_SIDE = 0.5
@@ -53,12 +54,6 @@ def from_cross(pyramid: Pyramid, start: Square) -> Estimate | None:
     return framed(better(estimate, weigh_ridges(ridges, sides, estimate)), pyramid.size)
 
 
-def from_blob(pyramid: Pyramid, start: Square) -> Estimate | None:
-    """Measure a faint patch by its ridges or, where it has none, as a square."""
-    start = turn_blob(pyramid, start)
-    return from_cross(pyramid, start) or from_square(pyramid, start)
-
-
 def _bend(pyramid: Pyramid, square: Square) -> Sides:
     return bend_each(pyramid, bend_alike(pyramid, square).outline)
 
@@ -66,11 +61,14 @@ def _bend(pyramid: Pyramid, square: Square) -> Sides:
 def _by_sides(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
     sides = bend_each(pyramid, sides.outline)
     band, tips, outline = _find_vertices(pyramid, sides)
-    if sides.promise > LEAST_PROMISE and np.abs(tips.offsets_px).max() > RECENTRE * band.pitch_px:
+    ridges = trace_ridges(pyramid, outline.square())
+    first_look = weigh_sides(outline, sides, band, tips, ridges)
+    if first_look.log_odds < HOPELESS_ODDS:
+        return first_look, sides, ridges
+    if np.abs(tips.offsets_px).max() > RECENTRE * band.pitch_px:
         band, tips, outline = _find_vertices(pyramid, sides._replace(outline=outline))
     if tips.support.sum() / 8 > CLOSE_SUPPORT[0]:
         outline = close_tips(pyramid, sides._replace(outline=outline), band.pitch_px)
-    ridges = trace_ridges(pyramid, outline.square())
     if ridges.bright and ridges.clarity.min() > CLEAR_CROSS:
         outline = slide_onto_ridges(outline, tips, ridges.outline.vertices)
     return weigh_sides(outline, sides, band, tips, ridges), sides, ridges
