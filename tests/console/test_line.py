@@ -63,8 +63,8 @@ def test_marks_reach_the_teaching_folder_and_can_be_changed(folder, page):
                 page.mouse.down()
         page.mouse.up()
         page.get_by_label("Kind of region 1").fill("../bruise")
-        page.get_by_role("button", name="Save with 1 defect").tap()
-        station.until(lambda: station.get(f"/api/results/{result['id']}/marks") and marked(folder)[0].kind != "good")
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.get_by_role("button", name="Save with 1 defect").tap()
         [image] = marked(folder)
         assert cv2.boundingRect(image.load()[1]["../bruise"].astype("uint8")) == pytest.approx(
             (200, 150, 41, 31), abs=1

@@ -96,6 +96,12 @@ def test_a_full_disk_stops_no_verdict_and_what_is_lost_is_a_gap(tmp_path):
         assert any(gap["first_serial"] <= line["serial"] <= gap["last_serial"] for gap in gaps)
 
 
+def test_the_table_gives_each_result_its_time(tmp_path):
+    history_of(tmp_path, [one := result(1)]).close()
+    row = lineglass("history", "--data", tmp_path).stdout.splitlines()[1]
+    assert row.startswith(f"{one.time.astimezone():%Y-%m-%d %H:%M:%S}")
+
+
 def test_csv_keeps_names_as_text_and_marks_the_origin(tmp_path):
     history_of(tmp_path, [result(1, source="=cmd|' /C calc'!A0", origin="simulated")]).close()
     assert lineglass("history", "--data", tmp_path, "--csv", tmp_path / "out.csv").returncode == 0

@@ -47,9 +47,9 @@ def save_marks(folder: Path, result: StoredResult, png: bytes, marks: Marks) -> 
     ]
     drawing = {"shapes": shapes, "imagePath": path.name, "imageWidth": width, "imageHeight": height}
     drawing |= {"imageData": None, "markedBy": marks.who, "partId": result.part_id, "origin": result.origin}
-    remove_marks(folder, result)
     write_whole(path.with_suffix(".json"), json.dumps(drawing).encode())
     write_whole(path, png)
+    remove_marks(folder, result, but_in=path.parent)
     return path
 
 
@@ -67,9 +67,10 @@ def read_marks(folder: Path, result: StoredResult) -> Marks | None:
     return None
 
 
-def remove_marks(folder: Path, result: StoredResult) -> None:
+def remove_marks(folder: Path, result: StoredResult, *, but_in: Path | None = None) -> None:
     for file in (*_files(folder, result, ".png"), *_files(folder, result, ".json")):
-        file.unlink()
+        if file.parent != but_in:
+            file.unlink()
 
 
 def marked_names(folder: Path) -> set[str]:

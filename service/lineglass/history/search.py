@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from lineglass.findings import Findings
 from lineglass.history.database import Database, microseconds, time_of
@@ -36,6 +36,8 @@ Id = Annotated[int, Field(ge=0, le=MAX_ID)]
 
 class Search(Record):
     """Results that meet every condition given."""
+
+    model_config = ConfigDict(extra="forbid")
 
     since: Time | None = None
     """From this time on. Without a zone, it is the station's local time."""

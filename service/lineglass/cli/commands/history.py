@@ -26,7 +26,7 @@ def command(
 
     import typer
 
-    from lineglass.cli.output import Printer
+    from lineglass.cli.history_output import HistoryPrinter
     from lineglass.history import export
     from lineglass.history.database import open_history
     from lineglass.history.search import Search, all_results, find_gaps
@@ -47,7 +47,7 @@ def command(
                 rows = map(export.row_of, all_results(database, search))
                 write_table(csv, export.HEADER, rows, decimal_comma=decimal_comma)
             else:
-                printer = Printer(as_json=as_json)
+                printer = HistoryPrinter(as_json=as_json)
                 for result in all_results(database, search):
                     printer.show(result)
                 printer.finish(strict=False)

@@ -2,10 +2,11 @@
 
 import { get, send } from "./api.js";
 import { action, button, el, field, fill, operatorInput, svg, toast } from "./dom.js";
-import { caption, picture, pointOf, regionShape } from "./overlay.js";
+import { captioner, picture, pointOf, regionShape, wholeBox } from "./overlay.js";
 import { counted } from "./words.js";
 
 const LEAST_STEP_PX = 1.5;
+const ZOOM = 4;
 
 export async function markingTools(result, image, reload) {
   const title = el("h2", "Teach from this image");
@@ -31,11 +32,18 @@ export async function markingTools(result, image, reload) {
     for (const name of ["editing", "drawing"]) view.classList.toggle(name, on);
   }
 
+  function toggleZoom([x, y]) {
+    const [width, height] = [image.width / ZOOM, image.height / ZOOM];
+    const zoomed = view.classList.toggle("zoomed");
+    view.setAttribute("viewBox", (zoomed ? [x - width / 2, y - height / 2, width, height] : wholeBox(image)).join(" "));
+  }
+
   function draw() {
+    const caption = captioner(image);
     fill(
       shapes,
       regions.map(({ kind, outline, real }, index) =>
-        regionShape(outline, real, caption(`${index + 1}: ${real ? kind : "false alarm"}`, outline, image)),
+        regionShape(outline, real, caption(`${index + 1}: ${real ? kind : "false alarm"}`, outline)),
       ),
     );
     const defects = regions.filter((region) => region.real).length;
@@ -68,7 +76,7 @@ export async function markingTools(result, image, reload) {
   }
 
   view.addEventListener("pointerdown", (event) => {
-    if (!drawing) return;
+    if (!drawing) return toggleZoom(pointOf(event, view, image));
     stroke = [pointOf(event, view, image)];
     view.setPointerCapture(event.pointerId);
   });
@@ -106,7 +114,10 @@ export async function markingTools(result, image, reload) {
     { onsubmit: save },
     title,
     saved && el("p.good.badge", `✓ In the teaching folder, marked by ${saved.who}`),
-    el("p.note", "Every defect in the picture needs an outline, on every part in view. The rest is taught as good."),
+    el(
+      "p.note",
+      "Every defect in the picture needs an outline, on every part in view. The rest is taught as good. Tap the picture to zoom.",
+    ),
     list,
     el(
       "datalist",

@@ -80,6 +80,7 @@ async function recipeSection(number, name, who, signal) {
 function comparison({ outcome, model_hash }, switchTo) {
   const share = ({ count, total, low, high }) => [
     `${count} of ${total} `,
+    el("br"),
     el("small.note", `${percent(low)} to ${percent(high)}`),
   ];
   const judged = (reason) => [
@@ -97,18 +98,16 @@ function comparison({ outcome, model_hash }, switchTo) {
   ]);
   return el(
     "section.card",
-    el("h2", `Model ${outcome.model_hash}, taught ${dayAndClock(outcome.time)}`),
-    facts(
-      {
-        "Defects found, held out": share(outcome.detection),
-        "Good rejected, held out": share(outcome.false_rejects),
-        "Allowed to reject": percent(outcome.false_reject_budget),
-        "Stored parts compared": `${outcome.compared}`,
-        "Old model rejects": `${outcome.old_rejects}`,
-        "New model rejects": `${outcome.new_rejects}`,
-      },
-      "dl.facts.large",
-    ),
+    el("h2", `Taught ${dayAndClock(outcome.time)}`),
+    facts({
+      Model: outcome.model_hash,
+      "Defects found, held out": share(outcome.detection),
+      "Good rejected, held out": share(outcome.false_rejects),
+      "Allowed to reject": percent(outcome.false_reject_budget),
+      "Stored parts compared": `${outcome.compared}`,
+      "Old model rejects": `${outcome.old_rejects}`,
+      "New model rejects": `${outcome.new_rejects}`,
+    }),
     freed > 0 &&
       el(
         "p.notice",

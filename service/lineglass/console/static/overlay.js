@@ -3,6 +3,7 @@
 import { svg } from "./dom.js";
 import { diagonals } from "./words.js";
 
+const LINES_A_PICTURE = 42;
 const CLOSE_UP_MARGIN = 1.7;
 const LEAST_CLOSE_UP_PX = 160;
 
@@ -11,7 +12,7 @@ export function picture(image, shapes, box = wholeBox(image)) {
   const { width, height, jpeg: href } = image;
   const attributes = { viewBox: box.join(" "), role: "img", "aria-label": "The image with its findings" };
   const pixels = svg("image", { href, x: -0.5, y: -0.5, width, height, preserveAspectRatio: "none" });
-  return svg("svg.picture", { ...attributes, "font-size": Math.max(box[2], box[3]) / 42 }, pixels, shapes);
+  return svg("svg.picture", { ...attributes, "font-size": Math.max(box[2], box[3]) / LINES_A_PICTURE }, pixels, shapes);
 }
 
 export const wholeBox = ({ width, height }) => [-0.5, -0.5, width, height];
@@ -28,14 +29,11 @@ export function closeUpBox(image, findings, aspect = 4 / 3) {
 
 /** Without an `image`, nothing is captioned. */
 export function findingShapes(findings, image) {
+  const caption = image ? captioner(image) : () => null;
   return [
     (findings.regions ?? []).map((region) => {
       const words = `${region.label} · ${Math.round(100 * region.confidence)}% · round ${region.round}`;
-      return regionShape(
-        region.outline,
-        region.defect,
-        region.defect && image && caption(words, region.outline, image),
-      );
+      return regionShape(region.outline, region.defect, region.defect && caption(words, region.outline));
     }),
     (findings.indentations ?? []).map((reading) => {
       const sure = reading.status === "ok";
@@ -45,7 +43,7 @@ export function findingShapes(findings, image) {
         sure ? "g.sure" : "g.review",
         cross(reading.vertices),
         reading.vertices.map(([cx, cy]) => svg("circle", { cx, cy, r: radius })),
-        image && caption(words, reading.vertices, image),
+        caption(words, reading.vertices),
       );
     }),
   ];
@@ -58,13 +56,21 @@ export const regionShape = (outline, defect, label) =>
 export const cross = (vertices) =>
   [0, 1].map((first) => svg("polyline", { points: [vertices[first], vertices[first + 2]].join(" ") }));
 
-/** Above the points, or below where there is no room, and clear of the image's sides. */
-export function caption(words, points, { width, height }) {
-  const [left, top, right, bottom] = bounds(points);
-  const above = top > height / 12;
-  const margin = Math.min(width / 2, (words.length * Math.max(width, height)) / 150);
-  const x = Math.min(Math.max((left + right) / 2, margin), width - margin);
-  return svg("text", { x, y: above ? top : bottom, dy: above ? "-0.8em" : "1.4em" }, words);
+/** A function that captions points: above them or, near the top, below, and clear of the sides and of each other. */
+export function captioner({ width, height }) {
+  const line = (1.25 * Math.max(width, height)) / LINES_A_PICTURE;
+  const placed = [];
+  return (words, points) => {
+    const [left, top, right, bottom] = bounds(points);
+    const reach = Math.min(width / 2, 0.26 * line * words.length);
+    const x = Math.min(Math.max((left + right) / 2, reach), width - reach);
+    const step = top > 3 * line ? -line : line;
+    let y = step < 0 ? top - 0.6 * line : bottom + 1.1 * line;
+    const collides = (other) => Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < 0.9 * line;
+    while (placed.some(collides)) y += step;
+    placed.push({ x, y, reach });
+    return svg("text", { x, y }, words);
+  };
 }
 
 /** Where a pointer event is, in the image's pixels. */

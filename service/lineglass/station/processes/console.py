@@ -27,6 +27,7 @@ def main(node: Node) -> None:
 
 def _serve(liaison: Liaison, access: Access, listener: socket.socket) -> None:
     """Requests wait at the listening socket while this loads, so the station's start need not."""
+    give_way(LOW)
     import cv2
     import uvicorn
 
@@ -34,7 +35,6 @@ def _serve(liaison: Liaison, access: Access, listener: socket.socket) -> None:
 
     app = make_app(liaison, access)
     cv2.setNumThreads(1)
-    give_way(LOW)
     config = uvicorn.Config(
         app, log_config=None, log_level="error", ws="none", lifespan="off", proxy_headers=False, server_header=False
     )
