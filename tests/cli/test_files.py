@@ -91,6 +91,7 @@ def test_table_csv_and_overlays(images, tmp_path):
         (["measure", "--load", "heavy"], "heavy"),
         (["measure", "--um-per-px", "-1"], "um_per_px"),
         (["measure", "--overlays", "drawn"], "lies inside"),
+        (["measure", "--cluster", "foo://x"], "Dask scheduler's address"),
         (["inspect"], "--model"),
         (["inspect", "--model", "absent"], "absent"),
         (["inspect", "--model", "day0/00.png"], "00.png"),

@@ -233,3 +233,18 @@ def test_a_run_of_rejects_raises_the_alarm(tmp_path, plc):
         assert not any(plc.inspect(part).status & ALARM for part in (1, 2))
         plc.inspect(3)
         station.until(lambda: station.status["alarm"] and plc.read().status & ALARM)
+
+
+def test_what_the_link_rejected_while_the_supervisor_was_frozen_is_not_published_as_an_accept(tmp_path, plc):
+    text = simulated_station('trigger = "software"\nbad_share = 0', "[timing]\ndeadline_ms = 60000\npairing_ms = 20000")
+    with RunningStation(tmp_path, text, *plc.options) as station:
+        station.ready()
+        plc.arm()
+        supervisor = psutil.Process(station.process.pid)
+        supervisor.suspend()
+        try:
+            shown = plc.inspect(1)
+        finally:
+            supervisor.resume()
+        station.until(lambda: station.results)
+    assert (shown.verdict, station.results[0]["verdict"]) == (2, "reject")

@@ -1,5 +1,8 @@
 import pytest
 
+from lineglass.station.recorded import Recorded
+from lineglass_drivers.errors import InputError
+from lineglass_drivers.recording.writer import RecordingWriter
 from tests.station.faults import Line
 from tests.station.rig import CONFIG, HARDNESS, RunningStation, lineglass, lines_of, simulated_station
 from tests.station.test_running import SOFT
@@ -77,3 +80,10 @@ def test_a_recorded_belt_replays_to_the_same_parts(tmp_path):
         assert station.wait() == 0
     assert len(station.results) > 3
     assert essence(lines_of(lineglass("replay", tmp_path / "belt.mcap", "--json"))) == essence(station.results)
+
+
+def test_a_recording_without_frames_is_refused(tmp_path):
+    with RecordingWriter(tmp_path / "run.mcap") as writer:
+        writer.write_trigger(1, 0.0)
+    with pytest.raises(InputError, match="holds no frames"):
+        Recorded(tmp_path / "run.mcap")

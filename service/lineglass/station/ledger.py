@@ -44,6 +44,8 @@ class Ledger:
         self.recipe_hash = ""
         self.blocked: str | None = None
         """Why no part may be accepted, such as a wish for a recipe that does not exist."""
+        self.link_deserted_until_s = -math.inf
+        """The PLC link has rejected on its own what it asked for before this, and the verdicts must agree."""
 
     @property
     def idle(self) -> bool:
@@ -75,6 +77,8 @@ class Ledger:
 
         if entry.blocked:
             decision = _overruled(decision, Reason.FAILED, entry.blocked)
+        elif entry.request and entry.request.asker and entry.since_s < self.link_deserted_until_s:
+            decision = _overruled(decision, Reason.FAILED, "the station was held up")
         elif now_s >= entry.expires_s and decision.findings.reason is Reason.OK:
             decision = _overruled(decision, Reason.LATE, "decided after the deadline")
         request = entry.request

@@ -71,6 +71,8 @@ class Recorded:
                         verdicts.append(Verdict.model_validate_json(entry.result_json))
         except ValidationError as error:
             raise InputError(f"{path}: holds a recipe or result that this Lineglass cannot read: {error}") from None
+        if not frames:
+            raise InputError(f"{path}: holds no frames")
         self._slack = BELT_SLACK_FRAMES if self.heading and self.heading.belt else 0
         self._verdicts = deque(
             (places.get((v.run, v.frame if v.crossing_frame is None else v.crossing_frame)), v) for v in verdicts

@@ -16,7 +16,7 @@ from lineglass.station.cookbook import Cookbook
 from lineglass.station.crew import STUCK_S, Crew, Member
 from lineglass.station.ledger import Closed, Ledger
 from lineglass.station.mailbox import Mailbox
-from lineglass.station.node import DESK, SUPERVISOR, Plan
+from lineglass.station.node import BEAT_S, DESK, SUPERVISOR, Plan
 from lineglass.station.outlet import Outlet
 from lineglass.station.readiness import Readiness
 from lineglass.station.recorded import Recorded
@@ -24,6 +24,7 @@ from lineglass.station.result import Result, Status
 from lineglass.station.settings import Station
 from lineglass.station.wire import Letter
 from lineglass_drivers.errors import InputError
+from lineglass_drivers.plc.handshake import JUDGE_SILENCE_S
 from lineglass_drivers.reasons import Reason
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ START_ATTEMPTS = 3
 HOLD_RESULTS = 256  # unread by the caller, before a replay waits
 JUDGE_GRACE_S = 0.01  # past a part's expiry, before the supervisor rejects it in a silent judge's place
 WRITERS = ("recorder", "history", "plc")
-STOP_S, FINISH_S = 1.0, 60.0
+STOP_S, FINISH_S = 2.0, 60.0
 
 
 class Supervisor:
@@ -116,12 +117,15 @@ class Supervisor:
     def _loop(self) -> None:
         round_s = status_s = time.monotonic()
         while not self._stops and not (self._finished and self._ledger.idle):
-            if letter := self._mailbox.receive(ROUND_S):
-                self._hear(letter)
-            if (now_s := time.monotonic()) - round_s < ROUND_S:
-                continue
+            letter, now_s = self._mailbox.receive(ROUND_S), time.monotonic()
             if now_s - round_s > HELD_UP_S:
                 self._crew.excuse_silence(now_s)
+            if now_s - round_s > JUDGE_SILENCE_S - BEAT_S:
+                self._ledger.link_deserted_until_s = now_s + BEAT_S
+            if letter:
+                self._hear(letter, now_s)
+            if now_s - round_s < ROUND_S:
+                continue
             round_s = now_s
             for member in self._crew.tend(now_s):
                 self._on_lost(member, now_s)
@@ -133,8 +137,8 @@ class Supervisor:
                 status_s = now_s
                 self._publish_status()
 
-    def _hear(self, letter: Letter) -> None:
-        send, now_s = self._mailbox.send, time.monotonic()
+    def _hear(self, letter: Letter, now_s: float) -> None:
+        send = self._mailbox.send
         match message := letter.message:
             case m.Found():
                 send("judge", message)

@@ -31,7 +31,7 @@ def command(
 
     recorded = Recorded(recording)
     if (heading := recorded.heading) is None:
-        raise InputError(f"{recording}: holds no frames")
+        raise InputError(f"{recording}: holds no recipe; play it with `lineglass run --replay`")
     replayer = Station(
         name=heading.station,
         workers=min(jobs or available_cores(), MAX_WORKERS),
