@@ -1,26 +1,27 @@
 """Find the places worth segmenting: peaks of the learned saliency of cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from lineglass.defects.network import Network
-from lineglass.defects.stored import Floats
+from lineglass.defects.stored import Floats, Stored
 
 DEFECT, STRANGE = 0, 1
 """The networks' outputs: like a taught defect, and foreign to the taught surface."""
 FLOOR = -10.0
 """The lowest saliency, in log odds. Cells that are not searched have it too."""
-SHORTLIST = 400
-"""The first network rates every cell. The others join in on this many of the most salient, for each output."""
-MIN_PEAK = -4.0
-SEED_DROP = 2.5
-SEED_SHARE = 0.3
-"""A seed holds the cells around its peak that lie within `SEED_DROP` of it, or reach this share of it."""
+SHORTLIST = 360
+"""How many of the cells that the gate finds most like a defect go on to the panel."""
+STRANGE_SHORTLIST = 80
+MIN_PEAK = -2.5
+SEED_DROP = 2.0
+"""A seed holds the cells around its peak that lie within this of it, or are more likely defect than not."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,21 @@ class Seed:
     peak: float
 
 
-def rate_cells(channels: Floats, networks: Sequence[Network], shortlist: int = SHORTLIST) -> Floats:
-    """(channels, rows, columns) to (outputs, rows, columns) of log odds."""
-    columns = channels.reshape(len(channels), -1)
-    odds = networks[0].log_odds(columns)
-    count = min(shortlist, odds.shape[1])
-    best = np.unique(np.argpartition(odds, -count)[:, -count:])
-    chosen = columns.take(best, axis=1)
-    odds[:, best] = sum((network.log_odds(chosen) for network in networks[1:]), odds[:, best]) / len(networks)
-    return np.maximum(odds, FLOOR).reshape(-1, *channels.shape[1:])
+class Rater(Stored):
+    """A slim network rates every cell, and a panel of wider ones rates the most salient again."""
+
+    gate: Network
+    panel: list[Network] = Field(min_length=1)
+
+    def rate(self, channels: Floats, shortlists: tuple[int, int] = (SHORTLIST, STRANGE_SHORTLIST)) -> Floats:
+        """(channels, rows, columns) to (outputs, rows, columns) of log odds."""
+        columns = channels.reshape(len(channels), -1)
+        odds = self.gate.log_odds(columns)
+        counts = np.minimum(shortlists, odds.shape[1])
+        best = np.union1d(*(np.argpartition(-row, count - 1)[:count] for row, count in zip(odds, counts, strict=True)))
+        chosen = columns.take(best, axis=1)
+        odds[:, best] = np.mean([network.log_odds(chosen) for network in self.panel], 0)
+        return np.maximum(odds, FLOOR).reshape(-1, *channels.shape[1:])
 
 
 def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK) -> Iterator[Seed]:
@@ -48,7 +55,7 @@ def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK) -> Iterator[Seed]:
     _, peak, _, (x, y) = cv2.minMaxLoc(left)
     while True:
         grown = np.zeros(np.add(left.shape, 2), np.uint8)
-        drop = min(max(SEED_DROP, (1 - SEED_SHARE) * peak), (peak - FLOOR) / 2)
+        drop = min(max(SEED_DROP, peak), (peak - FLOOR) / 2)
         cv2.floodFill(left, grown, (x, y), 0, drop, 0, 8 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY)
         inside = grown[1:-1, 1:-1]
         yield Seed(np.argwhere(inside)[:, ::-1], (x, y), peak)

@@ -1,14 +1,12 @@
 """Rate a candidate's surroundings again, magnified and mirrored, so that other cells and scales describe it."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import cv2
 import numpy as np
 
-from lineglass.defects.candidates import DEFECT, Seed, rate_cells
+from lineglass.defects.candidates import DEFECT, Rater, Seed
 from lineglass.defects.channels import describe_cells
-from lineglass.defects.network import Network
 from lineglass.defects.scene import Scene
 from lineglass.defects.stored import Floats
 from lineglass.defects.view import CELL, box_around, make_view, shrink
@@ -16,10 +14,10 @@ from lineglass.defects.view import CELL, box_around, make_view, shrink
 LOOKS = ((1.45, -1), (1.2, 0), (0.85, 1), (1.6, 0))
 """For each round after the first: the zoom, and the mirroring as `cv2.flip` takes it."""
 REACH_CELLS = 16
-SHORTLIST = 150
+SHORTLISTS = (150, 1)
 
 
-def look_closer(scene: Scene, saliency: Floats, seed: Seed, networks: Sequence[Network], attempt: int) -> Floats:
+def look_closer(scene: Scene, saliency: Floats, seed: Seed, rater: Rater, attempt: int) -> Floats:
     """A copy of `saliency` in which the cells around the seed's peak are rated afresh."""
     (zoom, mirror), view = LOOKS[attempt], scene.view
     box = box_around(np.array([seed.place]), REACH_CELLS, saliency.shape)
@@ -32,7 +30,7 @@ def look_closer(scene: Scene, saliency: Floats, seed: Seed, networks: Sequence[N
     cutting = shrink(view.image[rows, columns], 2 ** max(0, int(np.log2(view.reduction / zoom))))
     close = make_view(cv2.flip(cv2.resize(cutting, (size[0] * CELL, size[1] * CELL)), mirror), 1)
     depths: Any = [cv2.flip(cv2.resize(depth[box], size), mirror) * zoom for depth in scene.depths]
-    after = cv2.flip(rate_cells(describe_cells(close, depths), networks, SHORTLIST)[DEFECT], mirror)
+    after = cv2.flip(rater.rate(describe_cells(close, depths), SHORTLISTS)[DEFECT], mirror)
     renewed = saliency.copy()
     renewed[box] = np.where(scene.searched[box], cv2.resize(after, before.shape[::-1]), before)
     return renewed

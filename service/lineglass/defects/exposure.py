@@ -1,7 +1,7 @@
 """Refuse frames in which a defect could not be seen: black, saturated, defocused or empty ones."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -30,21 +30,31 @@ class Exposure(NamedTuple):
     """Contrast at the scale of several cells, over the brightness. Sensor noise has next to none."""
 
 
-class ExposureLimits(Stored):
+class LightLimits(Stored):
     min_brightness: float
     max_saturation: float
-    min_sharpness: float
-    min_structure: float
 
-    def light_fault(self, exposure: Exposure) -> Judgement | None:
+    @classmethod
+    def around(cls, brightness: float, saturation: float) -> Self:
+        """Limits beyond the lowest taught brightness and the highest taught share of white."""
+        most_white = saturation + SATURATION_MARGIN * (1 - saturation)
+        return cls(min_brightness=BRIGHTNESS_MARGIN * brightness, max_saturation=most_white)
+
+    def fault(self, exposure: Exposure) -> Judgement | None:
         if exposure.brightness < self.min_brightness:
             return Judgement(reason=Reason.BAD_IMAGE, detail="the frame is black or far darker than any taught")
         if exposure.saturation > self.max_saturation:
             return Judgement(reason=Reason.BAD_IMAGE, detail=f"the frame is {exposure.saturation:.0%} saturated")
         return None
 
+
+class ExposureLimits(Stored):
+    light: LightLimits
+    min_sharpness: float
+    min_structure: float
+
     def fault(self, exposure: Exposure) -> Judgement | None:
-        if fault := self.light_fault(exposure):
+        if fault := self.light.fault(exposure):
             return fault
         if exposure.structure < self.min_structure:
             return Judgement(reason=Reason.NO_PART, detail="the frame is blank where a part is due")
@@ -69,8 +79,7 @@ def _detail(grey: NDArray[Any]) -> float:
 def learn_exposure_limits(exposures: Sequence[Exposure]) -> ExposureLimits:
     lowest, highest = Exposure(*np.min(exposures, 0)), Exposure(*np.max(exposures, 0))
     return ExposureLimits(
-        min_brightness=BRIGHTNESS_MARGIN * lowest.brightness,
-        max_saturation=highest.saturation + SATURATION_MARGIN * (1 - highest.saturation),
+        light=LightLimits.around(lowest.brightness, highest.saturation),
         min_sharpness=SHARPNESS_MARGIN * lowest.sharpness,
         min_structure=STRUCTURE_MARGIN * lowest.structure,
     )

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from lineglass.defects.candidates import Seed
+from lineglass.defects.scene import Scene
 from lineglass.defects.segmentation import Segment, grow
 from lineglass.defects.stored import Floats
 
@@ -24,13 +25,17 @@ GREY_FEATURES = (
     "overlap with surroundings",
     "roughness",
     "surrounding roughness",
+    "surrounding brightness",
+    "x",
+    "y",
 )
 COLOUR_FEATURES = (*GREY_FEATURES, "red - green", "red - blue", "green - blue", "red/blue overlap", "colour contrast")
+PEAK = GREY_FEATURES.index("peak saliency")
 DISTANCE = GREY_FEATURES.index("distance to background")
 HISTOGRAM_BINS = 16
 
 
-def describe_region(segment: Segment, seed: Seed) -> Floats:
+def describe_region(segment: Segment, seed: Seed, scene: Scene) -> Floats:
     """The values of `GREY_FEATURES` or `COLOUR_FEATURES`. Sizes are in working pixels, and ratios are logarithms."""
     clip, inside = segment.clip, segment.inside
     ring = grow(inside, math.ceil(5 * clip.zoom)) & ~grow(inside, 1)
@@ -50,6 +55,8 @@ def describe_region(segment: Segment, seed: Seed) -> Floats:
         _histogram_overlap(own, around),
         math.log(spread_in / v),
         math.log(spread_out / v),
+        math.log(v / (float(scene.view.cells[::4, ::4].mean()) + 0.02)),
+        *(np.array(seed.place) / scene.depth.shape[::-1]),
     ]
     if clip.pixels.ndim == 3:
         colours = clip.pixels[inside]

@@ -13,7 +13,6 @@ from lineglass.defects.scene import Scene, make_scene
 from lineglass.defects.screening import NO_PART, appearance_of, overrule, refusal
 from lineglass.defects.search import search, survey
 from lineglass.defects.view import Box, View, rescale
-from lineglass.judgement import Judgement
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
 
@@ -40,8 +39,8 @@ class DefectInspector:
         view = self.model.setup.view(image)
         window = self._window(view)
         blobs = self.model.setup.pieces_of_part(view, window)
-        if self.model.setup.belt and not blobs:
-            return refusal(self._light_fault(view, window) or NO_PART)
+        if (belt := self.model.setup.belt) and not blobs:
+            return refusal(belt.light.fault(measure_exposure(view, window)) or NO_PART)
         return self._judge(view, blobs, window)
 
     def inspect_parts(self, image: Image) -> list[PartView]:
@@ -54,7 +53,7 @@ class DefectInspector:
             )
         view = self.model.setup.view(image)
         window = self._window(view)
-        if fault := self._light_fault(view, window):
+        if fault := belt.light.fault(measure_exposure(view, window)):
             raise InputError(fault.detail)
         return [
             PartView(
@@ -72,11 +71,8 @@ class DefectInspector:
         return overrule(self._search(scene), self.model.screen.fault(appearance_of(scene, blobs)))
 
     def _search(self, scene: Scene) -> DefectFindings:
-        candidates, strangers = survey(scene, self.model.networks, self.model.max_strangeness)
+        candidates, strangers = survey(scene, self.model.rater, self.model.max_strangeness)
         return search(candidates, strangers, self.model.classifier, self.recipe)
-
-    def _light_fault(self, view: View, window: Box) -> Judgement | None:
-        return self.model.screen.exposure.light_fault(measure_exposure(view, window))
 
     def _window(self, view: View) -> Box:
         """The region of interest in cells."""

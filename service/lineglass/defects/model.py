@@ -7,16 +7,19 @@ import tempfile
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import ValidationError, model_validator
 
-from lineglass.defects.network import Network
-from lineglass.defects.recursion import Classifier
+from lineglass.defects.candidates import Rater
+from lineglass.defects.channels import COLOUR_CHANNELS, GREY_CHANNELS
+from lineglass.defects.features import COLOUR_FEATURES, GREY_FEATURES
+from lineglass.defects.part import SHAPE_MEASURES
+from lineglass.defects.recursion import HARMLESS, Classifier
 from lineglass.defects.scene import Setup
 from lineglass.defects.screening import Screen
-from lineglass.defects.stored import Stored
+from lineglass.defects.stored import Stored, require_shape
 from lineglass_drivers.errors import InputError
 
 KIND = "lineglass defect model"
@@ -29,10 +32,32 @@ MAX_BYTES = 64 << 20
 class Model(Stored):
     setup: Setup
     screen: Screen
-    networks: list[Network] = Field(min_length=1)
+    rater: Rater
     classifier: Classifier
     max_strangeness: float
     """In log odds. A mark that is more foreign to the taught surface than this is an unknown defect."""
+
+    @model_validator(mode="after")
+    def _check_parts_fit(self) -> Self:
+        channels = COLOUR_CHANNELS if self.colour else GREY_CHANNELS
+        classifier, belt = self.classifier, self.setup.belt
+        for network in self.rater.gate, *self.rater.panel:
+            require_shape(network.weights[0][0], channels)
+            require_shape(network.biases[-1], 2, 1)
+        classes = 2, 2, len(self.kinds) + len(HARMLESS)
+        for pnn, count in zip(
+            (classifier.first.network, classifier.later.network, classifier.namer), classes, strict=True
+        ):
+            require_shape(pnn.centre, len(COLOUR_FEATURES if self.colour else GREY_FEATURES))
+            if len(pnn.prototypes) != count:
+                raise ValueError(f"expected a PNN of {count} classes, found {len(pnn.prototypes)}")
+        for array in self.screen.surface_mean, self.screen.surface_gain:
+            require_shape(array, channels)
+        for array in self.screen.outline_low, self.screen.outline_high:
+            require_shape(array, SHAPE_MEASURES if belt else 0)
+        if belt:
+            require_shape(belt.normal, 3 if self.colour else 1)
+        return self
 
     @property
     def colour(self) -> bool:

@@ -9,7 +9,6 @@ from pydantic import Field, model_validator
 
 from lineglass.defects.stored import Floats, Stored, StoredArray, require_shape
 
-HIDDEN = (48, 16)
 BATCH = 256
 LEARNING_RATE = 6e-3
 WEIGHT_DECAY = 0.1
@@ -52,7 +51,9 @@ class Network(Stored):
         return columns
 
 
-def train_network(samples: Floats, targets: Floats, weights: Floats, *, steps: int, seed: int) -> Network:
+def train_network(
+    samples: Floats, targets: Floats, weights: Floats, *, hidden: tuple[int, ...], steps: int, seed: int
+) -> Network:
     """Fit (samples, inputs) to (samples, outputs) by AdamW on the cross-entropy. A target of NaN is left out.
 
     Samples are drawn in proportion to their weights, so one that weighs 0 is never seen.
@@ -63,7 +64,7 @@ def train_network(samples: Floats, targets: Floats, weights: Floats, *, steps: i
     mean, gain = seen.mean(0), 1 / (seen.std(0) + np.float32(1e-2))
     noise = INPUT_NOISE * random.standard_normal((16 * BATCH, len(mean)), np.float32) - mean * gain
 
-    sizes = list(pairwise([len(mean), *HIDDEN, targets.shape[1]]))
+    sizes = list(pairwise([len(mean), *hidden, targets.shape[1]]))
     values = np.zeros(sum((inputs + 1) * outputs for inputs, outputs in sizes), np.float32)
     slopes, momentum, power = np.zeros((3, len(values)), np.float32)
     layers, layer_slopes = _as_layers(values, sizes), _as_layers(slopes, sizes)

@@ -9,14 +9,19 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lineglass.defects.exposure import WHITE, LightLimits
 from lineglass.defects.stored import Floats, Stored, StoredArray
-from lineglass.defects.view import Box
+from lineglass.defects.view import Box, to_grey
 
+SHAPE_MEASURES = 3
 CRUMB_SHARE = 0.04
 """A blob under this share of a usual part is debris."""
 BRIGHTNESS_WEIGHT = 0.5
 """Against colour, when belt and part are first told apart: glare and shade change brightness more than hue."""
 MIN_BELT_ON_RIM = 0.8
+MAX_PARTS_IN_VIEW = 6
+MIN_PART_CELLS = 100
+"""More blobs than that, or smaller ones, are a pattern on a part that fills the frame."""
 MIN_SEPARATION = 4.0
 """Between the colours of belt and part, in their standard deviations."""
 
@@ -28,6 +33,8 @@ class Belt(Stored):
     offset: float
     usual_area: float
     """In cells."""
+    light: LightLimits
+    """For a whole frame, which may show nothing but belt."""
 
 
 @dataclass(frozen=True)
@@ -86,14 +93,17 @@ def learn_belt(frames: Sequence[Floats]) -> Belt | None:
     if plane is None or np.mean(rims @ plane[0] <= plane[1]) < MIN_BELT_ON_RIM:
         return None
     normal, offset = plane
-    largest = [blobs[0] for cells in frames if (blobs := _blobs(cells @ normal > offset))]
-    if len(largest) < 0.98 * len(frames):
+    found = [_blobs(cells @ normal > offset) for cells in frames]
+    if not all(found):
         return None
-    areas = np.array([blob.area for blob in largest])
+    areas = np.array([blobs[0].area for blobs in found])
     usual = float(np.median(areas))
-    if np.mean((areas > usual / 2) & (areas < usual * 2)) < 0.9:
+    crowd = np.median([sum(blob.area > usual / 4 for blob in blobs) for blobs in found])
+    if usual < MIN_PART_CELLS or crowd > MAX_PARTS_IN_VIEW or np.mean(np.abs(np.log2(areas / usual)) < 1) < 0.9:
         return None
-    return Belt(normal=normal, offset=offset, usual_area=usual)
+    greys = [grey for cells in frames for grey in (to_grey(cells), to_grey(cells)[cells @ normal <= offset])]
+    light = LightLimits.around(min(grey.mean() for grey in greys), max(np.mean(grey >= WHITE) for grey in greys))
+    return Belt(normal=normal, offset=offset, usual_area=usual, light=light)
 
 
 def _split_colours(colours: Floats, belt: Floats) -> tuple[Floats, float] | None:

@@ -12,7 +12,7 @@ MAX_PROTOTYPES = 200
 """Per class, so that inspection takes the same time however much was taught."""
 MAX_FITTED = 1200
 FIT_STEPS = 60
-WIDTH_PENALTY = 0.01
+WIDTH_PENALTY = 0.006
 
 
 class Pnn(Stored):

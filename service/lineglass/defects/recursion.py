@@ -7,21 +7,23 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
-from lineglass.defects.candidates import Seed, peak_of
+from lineglass.defects.candidates import Rater, Seed, peak_of
 from lineglass.defects.closeup import look_closer
-from lineglass.defects.features import describe_region
-from lineglass.defects.network import Network
+from lineglass.defects.features import PEAK, describe_region
 from lineglass.defects.pnn import Pnn
 from lineglass.defects.scene import Scene
 from lineglass.defects.segmentation import cut_clip, segment_again, segment_seed
 from lineglass.defects.stored import Floats, Stored
 
 HARMLESS = ("edge", "shadow")
-FIRST_CONFIDENCE = 0.9
+FIRST_CONFIDENCE = 0.75
 """Under this a region is segmented again, while a round remains."""
 LAST_CONFIDENCE = 0.05
 """The paper's threshold. A region under it after the last round is unsure, and its part is rejected."""
+SALIENCY_SHARE = 0.3
+"""Of a region's log odds. Far from its prototypes a PNN's odds are erratic, while the saliency stays in order."""
 MAX_SCORE = 100.0
 
 
@@ -49,8 +51,8 @@ class Candidate(Protocol):
 class SeededCandidate:
     """A candidate in a frame. Each later round looks at it once more, and goes by the mean of all its looks."""
 
-    def __init__(self, scene: Scene, saliency: Floats, seed: Seed, networks: Sequence[Network]) -> None:
-        self._scene, self._seed, self._networks, self._looks = scene, seed, networks, [saliency]
+    def __init__(self, scene: Scene, saliency: Floats, seed: Seed, rater: Rater) -> None:
+        self._scene, self._seed, self._rater, self._looks = scene, seed, rater, [saliency]
 
     def pieces(self, round: int) -> Sequence[Piece]:
         scene, seed, looks = self._scene, self._seed, self._looks
@@ -58,12 +60,12 @@ class SeededCandidate:
             segments = [segment_seed(cut_clip(scene, looks[0], seed, scene.view.reduction))]
         else:
             while len(looks) < round:
-                looks.append(look_closer(scene, looks[0], seed, self._networks, len(looks) - 1))
+                looks.append(look_closer(scene, looks[0], seed, self._rater, len(looks) - 1))
             saliency = np.mean(looks[:round], 0)
             seed = replace(seed, peak=peak_of(saliency, seed))
             segments = segment_again(cut_clip(scene, saliency, seed, 1), round - 2)
         return [
-            Piece(each.clip.to_frame(each.contour), each.area_px, each.extent_px, describe_region(each, seed))
+            Piece(each.clip.to_frame(each.contour), each.area_px, each.extent_px, describe_region(each, seed, scene))
             for each in segments
         ]
 
@@ -92,11 +94,12 @@ class Decider(Stored):
     def weigh(self, features: Floats) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Each region's log odds and log density."""
         harmless, defect = self.network.log_densities(features).T
-        return np.clip(defect - harmless - self.threshold, -MAX_SCORE, MAX_SCORE), np.logaddexp(harmless, defect)
+        odds = (1 - SALIENCY_SHARE) * (defect - harmless) + SALIENCY_SHARE * features[:, PEAK] - self.threshold
+        return np.clip(odds, -MAX_SCORE, MAX_SCORE), np.logaddexp(harmless, defect)
 
 
 class Classifier(Stored):
-    kinds: list[str]
+    kinds: list[str] = Field(min_length=1)
     """The classes of defect."""
     first: Decider
     later: Decider

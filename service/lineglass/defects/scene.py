@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from pydantic import Field
 
 from lineglass.contours.evolution import Mask
 from lineglass.defects.channels import describe_cells
@@ -15,6 +16,7 @@ from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
 
 MIN_SIDE_PX = 16
+MAX_REDUCTION = 64
 CONTEXT_CELLS = 12
 """How much belt around a part its channels see."""
 RIM_CELLS = 1.5
@@ -25,7 +27,7 @@ class Setup(Stored):
     """The camera and the belt, as taught."""
 
     colour: bool
-    reduction: float
+    reduction: float = Field(ge=1, le=MAX_REDUCTION)
     belt: Belt | None
 
     def view(self, image: Image) -> View:
@@ -59,7 +61,10 @@ class Scene:
     depths: tuple[Floats, Floats]
     """Two distances to the background in cells: to the part's outline and hull, or to the frame's sides and ends."""
     searched: Mask
-    channels: Floats
+
+    @cached_property
+    def channels(self) -> Floats:
+        return describe_cells(crop(self.view, self.box), self.depths)
 
     @cached_property
     def depth(self) -> Floats:
@@ -86,4 +91,4 @@ def make_scene(view: View, blobs: Sequence[Blob], window: Box) -> Scene:
         searched = np.ones(rows.shape, np.bool_)
     allowed = np.zeros(view.cells.shape[:2], np.bool_)
     allowed[window] = True
-    return Scene(view, box, depths, searched & allowed[box], describe_cells(crop(view, box), depths))
+    return Scene(view, box, depths, searched & allowed[box])

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lineglass.defects.candidates import DEFECT, FLOOR, STRANGE, find_seeds, rate_cells
+from lineglass.defects.candidates import DEFECT, FLOOR, STRANGE, Rater, find_seeds
 from lineglass.defects.findings import DefectFindings, Region
-from lineglass.defects.network import Network
 from lineglass.defects.recipe import DefectRecipe
 from lineglass.defects.recursion import (
     LAST_CONFIDENCE,
@@ -39,14 +38,12 @@ class Stranger(NamedTuple):
     strangeness: float
 
 
-def survey(
-    scene: Scene, networks: Sequence[Network], min_strangeness: float
-) -> tuple[Iterator[Candidate], Iterator[Stranger]]:
+def survey(scene: Scene, rater: Rater, min_strangeness: float) -> tuple[Iterator[Candidate], Iterator[Stranger]]:
     """The part's candidates and its strangers, best first. Each is worked out only when it is asked for."""
-    maps = np.where(scene.searched, rate_cells(scene.channels, networks), np.float32(FLOOR))
-    candidates = (SeededCandidate(scene, maps[DEFECT], seed, networks) for seed in find_seeds(maps[DEFECT]))
+    maps = np.where(scene.searched, rater.rate(scene.channels), np.float32(FLOOR))
+    candidates = (SeededCandidate(scene, maps[DEFECT], seed, rater) for seed in find_seeds(maps[DEFECT]))
     strangers = (
-        Stranger(SeededCandidate(scene, maps[STRANGE], seed, networks).pieces(1)[0], seed.peak)
+        Stranger(SeededCandidate(scene, maps[STRANGE], seed, rater).pieces(1)[0], seed.peak)
         for seed in takewhile(lambda seed: seed.peak > min_strangeness, find_seeds(maps[STRANGE], min_strangeness))
     )
     return candidates, strangers

@@ -17,6 +17,14 @@ from lineglass.defects.view import box_around, rescale, shrink, to_grey, to_unit
 ITERATIONS = 50
 FIRST_SMOOTHNESS = 0.4
 LATER_SMOOTHNESS = 0.2
+BAND = 5
+"""How far the snake may leave the seed, in working pixels."""
+CORE = 0.5
+"""The quantile of contrast within the seed that counts as full."""
+TEXTURE_WEIGHT = 2.0
+"""A contrast of this many times the surface's own is trusted by half."""
+SALIENCY_WEIGHT = 0.5
+SALIENCY_SOFTNESS = 2.0
 CLIP_MARGIN_CELLS = 3
 MAX_CLIP_PIXELS = 6_000
 """A larger clip is reduced, so that a region's cost is bounded."""
@@ -34,13 +42,15 @@ class Clip:
     depth: Floats
     seeded: Mask
     origin: tuple[int, int]
+    last: tuple[int, int]
+    """The first and the last pixel (x, y) of the frame that it shows."""
     step: float
     """Pixels of the frame to a pixel of the clip."""
     zoom: float
     """Pixels of the clip to a working pixel."""
 
     def to_frame(self, points: NDArray[Any]) -> NDArray[np.float64]:
-        return rescale(points, self.step) + self.origin
+        return np.minimum(rescale(points, self.step) + self.origin, self.last)
 
 
 @dataclass(frozen=True)
@@ -81,41 +91,61 @@ def cut_clip(scene: Scene, saliency: Floats, seed: Seed, finest: float) -> Clip:
     seeded = resample(own)
     grey: Any = cv2.GaussianBlur(to_grey(pixels), (3, 3), 0)
     maps = resample(saliency), resample(scene.depth), seeded >= 0.4 * seeded.max()
-    return Clip(pixels, grey, *maps, origin, step, view.reduction / step)
+    return Clip(pixels, grey, *maps, origin, (columns.stop - 1, rows.stop - 1), step, view.reduction / step)
 
 
 def segment_seed(clip: Clip) -> Segment:
     """The first round: the snake starts on the seed, and ends as one region."""
-    inside = _snake(clip, clip.seeded, FIRST_SMOOTHNESS)
+    inside = _snake(clip, evidence_of(clip), clip.seeded, FIRST_SMOOTHNESS)
     return (_pieces(clip, inside) or _pieces(clip, clip.seeded, smallest=1))[0]
 
 
 def segment_again(clip: Clip, attempt: int) -> list[Segment]:
-    """A later round: the clip is taken as bimodal, and the snake starts on the mode that is more like a defect.
-
-    Each further attempt looks only at the more salient half of what the one before saw.
-    """
-    within = clip.seeded & (clip.saliency >= np.quantile(clip.saliency[clip.seeded], 1 - 0.5**attempt))
-    values = clip.grey[grow(within, 2)]
-    level = values.mean()
-    for _ in range(4):
-        dark, bright = values[values <= level], values[values > level]
-        level = (dark.mean() + bright.mean()) / 2 if len(dark) and len(bright) else level
-    darker = clip.grey[within].mean() <= np.median(clip.grey)
-    start = within & ((clip.grey <= level) == darker)
-    pieces = _pieces(clip, _snake(clip, start, LATER_SMOOTHNESS))
-    return pieces or _pieces(clip, within, smallest=1)[:1]
+    """A later round: the clip is taken as bimodal, and a suppler snake starts on the mode that is like a defect."""
+    evidence = evidence_of(clip)
+    levels = cv2.normalize(evidence, np.empty(evidence.shape, np.uint8), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    start = clip.seeded & (cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[1] > 0)
+    inside = _snake(clip, evidence, start, LATER_SMOOTHNESS / (1 + attempt))
+    return _pieces(clip, inside) or _pieces(clip, clip.seeded, smallest=1)[:1]
 
 
 def grow(mask: Mask, reach: int) -> Mask:
     return cv2.dilate(mask.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)).view(np.bool_)
 
 
-def _snake(clip: Clip, start: Mask, smoothness: float) -> Mask:
-    """Evolve near the seed; what runs farther out has followed a groove or a shadow, and is cut off."""
-    band = grow(clip.seeded, math.ceil(6 * clip.zoom))
-    inside = evolve(clip.grey, start, Energy.MEAN_SEPARATION, smoothness=smoothness, iterations=ITERATIONS, band=band)
-    return inside & grow(clip.seeded, math.ceil(2 * clip.zoom))
+def evidence_of(clip: Clip) -> Floats:
+    """The image that the snake sees: high where a pixel is like the candidate, be that dark, bright or coloured.
+
+    It is the pixel's contrast in the direction of the candidate's, as far as that stands out from the surface's own
+    texture, plus the saliency, which alone outlines a defect of texture. It levels off at the top, since a
+    mean-separating snake would otherwise retreat to the darkest speck.
+    """
+    colours = np.atleast_3d(cv2.GaussianBlur(clip.pixels, (3, 3), 0))
+    values, around = clip.saliency[clip.seeded], ~grow(clip.seeded, 1)
+    peak = float(values.max())
+    salient = np.tanh((clip.saliency - (peak + float(values.min())) / 2) / SALIENCY_SOFTNESS + 1) / 2 + 0.5
+    contrast = contrast_against(colours, around, math.sqrt(len(values)) / 3 + 3 * clip.zoom)
+    direction = np.average(contrast[clip.seeded], 0, np.exp((values - peak) / 2))
+    along = contrast @ (direction / (np.linalg.norm(direction) + 1e-9))
+    strength = max(float(np.quantile(along[clip.seeded], CORE)), 1e-4)
+    texture = float(np.abs(along[around]).mean()) if around.any() else strength
+    trust = strength**2 / (strength**2 + (TEXTURE_WEIGHT * texture) ** 2)
+    evidence: Floats = trust * np.clip(along / strength, 0, 1) + SALIENCY_WEIGHT * salient
+    return evidence
+
+
+def contrast_against(colours: NDArray[Any], ground: Mask, reach: float) -> Floats:
+    """(rows, columns, channels) less their local mean over the `ground` pixels, which fills in across the others."""
+    weights, side = ground[..., None] + np.float32(1e-4), (2 * round(reach) + 1,) * 2
+    total, weight = (np.atleast_3d(cv2.blur(cv2.blur(plane, side), side)) for plane in (colours * weights, weights))
+    contrast: Floats = colours - total / weight
+    return contrast
+
+
+def _snake(clip: Clip, evidence: Floats, start: Mask, smoothness: float) -> Mask:
+    """Evolve near the seed; what would run farther out is following a groove or a shadow."""
+    band = grow(clip.seeded, math.ceil(BAND * clip.zoom))
+    return evolve(evidence, start, Energy.MEAN_SEPARATION, smoothness=smoothness, iterations=ITERATIONS, band=band)
 
 
 def _pieces(clip: Clip, inside: Mask, smallest: int = MIN_PIECE_PIXELS) -> list[Segment]:

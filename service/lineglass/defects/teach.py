@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lineglass.defects.candidates import Rater
 from lineglass.defects.findings import DefectFindings
 from lineglass.defects.labels import LabelledImage
 from lineglass.defects.model import Model
@@ -55,13 +56,13 @@ def teach(
         raise InputError(f"the false-reject budget is a share between 0 and 1, not {false_reject_budget}")
     course = Course(images, jobs, progress)
     variations = Variations(course)
-    networks = teach_saliency(course, variations)
-    lessons = find_regions(course, variations, networks)
+    raters = teach_saliency(course, variations)
+    lessons = find_regions(course, variations, raters)
     trial = Trial(course, lessons, *teach_classifiers(course, lessons)).calibrated(false_reject_budget)
     model = Model(
         setup=course.setup,
         screen=learn_screen(trial.good_appearances()),
-        networks=[network for fold in networks for network in fold],
+        rater=Rater(gate=raters[0].gate, panel=[network for rater in raters for network in rater.panel]),
         classifier=trial.whole,
         max_strangeness=trial.max_strangeness,
     )

@@ -4,19 +4,18 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lineglass.defects.labels import GOOD, LabelledImage
-from lineglass.defects.part import Blob, learn_belt
+from lineglass.defects.part import learn_belt
 from lineglass.defects.recursion import HARMLESS
-from lineglass.defects.scene import Scene, Setup, make_scene
+from lineglass.defects.scene import Setup
 from lineglass.defects.search import UNKNOWN
-from lineglass.defects.view import View, make_view, reduction_for
+from lineglass.defects.teach_picture import Picture
+from lineglass.defects.view import make_view, reduction_for
 from lineglass_drivers.errors import InputError
 
 FOLDS = 5
@@ -31,28 +30,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class Picture:
-    """A taught image, or a variation of one."""
-
-    view: View
-    truth: NDArray[np.uint8]
-    """The size of `view.image`: 0, or 1 more than the index of the kind of defect."""
-    setup: Setup
-
-    @cached_property
-    def blobs(self) -> list[Blob]:
-        return self.setup.pieces_of_part(self.view, self.view.all_cells)
-
-    @property
-    def shows_part(self) -> bool:
-        return bool(self.blobs) or self.setup.belt is None
-
-    @cached_property
-    def scene(self) -> Scene:
-        return make_scene(self.view, self.blobs, self.view.all_cells)
-
-
 class Course:
     """Images are read afresh for each pass, so memory does not hold their pixels."""
 
@@ -61,12 +38,20 @@ class Course:
         self.kinds = _check_classes(images)
         self.good = np.array([image.kind == GOOD for image in images])
         self.parts = np.unique([image.part for image in images], return_inverse=True)[1]
-        self.folds = _deal_folds(images)
+        self.folds = deal_folds(images)
         self.fold_count = int(self.folds.max()) + 1
         copies = Counter((image.part, image.kind) for image in images)
         self.weights = np.array([copies[image.part, image.kind] ** -0.5 for image in images], np.float32)
         """Several images of one part say more than one, but less than as many parts would."""
         self.setup = _learn_setup([image for image in images if image.kind == GOOD])
+        if self.setup.belt and not self._defects_lie_on_parts():
+            self.setup = self.setup.model_copy(update={"belt": None})
+
+    def _defects_lie_on_parts(self) -> bool:
+        """If they do not, what was taken for the belt is the product itself."""
+        defective = np.flatnonzero(~self.good)
+        pictures = (self.picture(index) for index in defective[_spread(len(defective))])
+        return bool(np.mean([picture.shows_part and len(picture.cover[0]) > 0 for picture in pictures]) >= 0.9)
 
     def picture(self, index: int) -> Picture:
         image = self.images[index]
@@ -123,7 +108,7 @@ def _check_classes(images: Sequence[LabelledImage]) -> list[str]:
     return sorted(parts.keys() - {GOOD})
 
 
-def _deal_folds(images: Sequence[LabelledImage]) -> NDArray[np.intp]:
+def deal_folds(images: Sequence[LabelledImage]) -> NDArray[np.intp]:
     """Each image's fold. A part stays in one fold, and every class is spread over the folds.
 
     Neighbours in name order share a fold, since without `parts.csv` they are the likeliest to be near copies.
@@ -142,8 +127,12 @@ def _deal_folds(images: Sequence[LabelledImage]) -> NDArray[np.intp]:
     return np.array([folds[image.part] for image in images])
 
 
+def _spread(count: int) -> NDArray[np.intp]:
+    return np.unique(np.linspace(0, count - 1, SETUP_FRAMES).astype(np.intp))
+
+
 def _learn_setup(good: Sequence[LabelledImage]) -> Setup:
-    spread = np.unique(np.linspace(0, len(good) - 1, SETUP_FRAMES).astype(int))
+    spread = _spread(len(good))
     sizes = [(frame.ndim == 3, reduction_for(frame)) for frame in (good[index].load()[0] for index in spread)]
     colour, reduction = (float(value) for value in np.quantile(sizes, 0.5, axis=0, method="lower"))
     frames = (good[index].load()[0] for index, size in zip(spread, sizes, strict=True) if size[0] == colour)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from lineglass.defects.teach_course import Picture
+from lineglass.defects.teach_picture import Picture
 from lineglass.defects.teach_variations import blend, log_uniform, remake
 from lineglass.defects.view import CELL, box_around, rescale, to_unit
 

@@ -9,15 +9,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lineglass.defects.features import DISTANCE
-from lineglass.defects.network import Network
+from lineglass.defects.candidates import Rater
+from lineglass.defects.features import DISTANCE, PEAK
 from lineglass.defects.pnn import Pnn, learn_gains, make_pnn
 from lineglass.defects.recipe import DEFAULT_ROUNDS
 from lineglass.defects.recursion import HARMLESS, Classifier, Decider, Piece
 from lineglass.defects.screening import Appearance, appearance_of
 from lineglass.defects.search import MAX_CANDIDATES, Stranger, survey
 from lineglass.defects.stored import Floats
-from lineglass.defects.teach_course import Course, Picture
+from lineglass.defects.teach_course import Course
+from lineglass.defects.teach_picture import Picture
 from lineglass.defects.teach_saliency import Variations
 
 NEAR_PX = 5
@@ -61,9 +62,9 @@ class Lesson(NamedTuple):
     varied: list[Recorded]
 
 
-def find_regions(course: Course, variations: Variations, networks: Sequence[Sequence[Network]]) -> list[Lesson]:
+def find_regions(course: Course, variations: Variations, raters: Sequence[Rater]) -> list[Lesson]:
     def record(picture: Picture, fold: int, count: int) -> tuple[list[Recorded], list[Stranger]]:
-        candidates, strangers = survey(picture.scene, networks[fold], MIN_STRANGENESS)
+        candidates, strangers = survey(picture.scene, raters[fold], MIN_STRANGENESS)
         labeller, rounds = _Labeller(picture, len(course.kinds)), range(1, DEFAULT_ROUNDS + 1)
         return [
             Recorded([[labeller.label(piece) for piece in candidate.pieces(round)] for round in rounds])
@@ -74,7 +75,7 @@ def find_regions(course: Course, variations: Variations, networks: Sequence[Sequ
         picture, fold, random = course.picture(index), course.folds[index], np.random.default_rng([3, index])
         if not picture.shows_part:
             return Lesson([], [], None, [])
-        varied = variations.defective(index, picture, VARIED_SHARE, random)
+        varied = variations.varied(index, lambda: picture, 0 if course.good[index] else VARIED_SHARE, random)
         extra = [candidate for each in varied for candidate in record(each, fold, VARIED_CANDIDATES)[0]]
         return Lesson(*record(picture, fold, MAX_CANDIDATES), appearance_of(picture.scene, picture.blobs), extra)
 
@@ -134,7 +135,7 @@ def teach_classifiers(course: Course, lessons: Sequence[Lesson]) -> tuple[Classi
         labels, sources = np.array([(piece.label, index) for piece, index in rows]).T
         classes = labels if naming else (labels < kinds).astype(int)
         start = np.full(features.shape[1], NAMING_GAIN if naming else OTHER_GAIN, np.float32)
-        start[0] = NAMING_GAIN if naming else SALIENCY_GAIN
+        start[PEAK] = NAMING_GAIN if naming else SALIENCY_GAIN
         gains = learn_gains(features, classes, course.parts[sources], start)
         return _Table(features, classes, course.folds[sources], gains)
 

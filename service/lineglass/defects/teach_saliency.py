@@ -1,26 +1,26 @@
 """Teach the networks that rate cells: for each fold, on the parts of all the other folds."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-from lineglass.defects.candidates import DEFECT, STRANGE
+from lineglass.defects.candidates import DEFECT, STRANGE, Rater
 from lineglass.defects.network import Network, train_network
 from lineglass.defects.stored import Floats
-from lineglass.defects.teach_course import Course, Picture
+from lineglass.defects.teach_course import Course
 from lineglass.defects.teach_marks import paint_marks
-from lineglass.defects.teach_variations import Graft, cut_grafts, graft_onto, shrink_truth, vary
-from lineglass.defects.view import CELL
+from lineglass.defects.teach_picture import Picture
+from lineglass.defects.teach_variations import Graft, cut_grafts, graft_onto, vary
 
-NETWORKS_A_FOLD = 2
+GATE, MEMBER = (16, 16), (48, 16)
+"""The sizes of the hidden layers."""
+MEMBERS_A_FOLD = 3
 SCOUT_STEPS = 900
-STEPS = (1200, 3000)
+STEPS = (900, 1900)
 """The fewest and the most; between them, `STEPS_AN_IMAGE`."""
 STEPS_AN_IMAGE = 6
 VARIATIONS = (100, 600)
@@ -32,8 +32,6 @@ HARD_CELLS = 60_000
 """Sound cells drawn from all images together. The hard ones are found for each fold apart."""
 CELLS_A_DEFECT = 60
 GRAFTS_A_FOLD = 60
-GUARD_CELLS = 2
-"""Cells this near to a mask are neither defect nor sound."""
 ANY_FOLD = -1
 
 
@@ -65,20 +63,19 @@ class Variations:
     def defective(self, index: int, picture: Picture, share: float, random: Generator) -> Iterator[Picture]:
         """A defective image varied, or a good one with defects from its own fold grafted on."""
         grafts = self._grafts[self._course.folds[index]]
-        for varied in self.varied(index, picture, share, random):
-            if not self._course.good[index]:
-                yield varied
-            elif grafts and (grafted := graft_onto(varied, grafts, random)).shows_part:
-                yield grafted
+        if not self._course.good[index]:
+            return self.varied(index, lambda: picture, share, random)
+        return self.varied(index, lambda: graft_onto(picture, grafts, random), share if grafts else 0, random)
 
-    def varied(self, index: int, picture: Picture, share: float, random: Generator) -> Iterator[Picture]:
+    def varied(self, index: int, make: Callable[[], Picture], share: float, random: Generator) -> Iterator[Picture]:
+        """This image's part of `share` times `count` pictures."""
         peers = np.count_nonzero(self._course.good == self._course.good[index])
         for _ in range(int(share * self.count / peers + random.random())):
-            if (varied := vary(picture, random)).shows_part:
+            if (varied := vary(make(), random)).shows_part:
                 yield varied
 
 
-def teach_saliency(course: Course, variations: Variations) -> list[list[Network]]:
+def teach_saliency(course: Course, variations: Variations) -> list[Rater]:
     """Each fold's networks. Scouts learn from random cells, and then pick the hard ones for the real networks."""
     images, folds = range(len(course.images)), range(course.fold_count)
 
@@ -89,14 +86,14 @@ def teach_saliency(course: Course, variations: Variations) -> list[list[Network]
         cells = [_sample(picture, DEFECT, math.ceil(RANDOM_CELLS / 2 / len(images)), weight, fold, random)]
         for varied in variations.defective(index, picture, 1, random):
             cells.append(_sample(varied, DEFECT, few, weight, fold, random))
-        for varied in variations.varied(index, picture, MARKED_SHARE, random) if course.good[index] else ():
+        for varied in variations.varied(index, lambda: picture, MARKED_SHARE, random) if course.good[index] else ():
             if (marked := paint_marks(varied, random)).shows_part:
                 cells.append(_sample(marked, STRANGE, few, weight * MARK_WEIGHT, fold, random))
         return cells
 
     def mine(index: int) -> list[Cells]:
         picture, random = course.picture(index), np.random.default_rng([2, index])
-        pictures = [picture, *(variations.varied(index, picture, 1, random) if course.good[index] else ())]
+        pictures = [picture, *(variations.varied(index, lambda: picture, 1, random) if course.good[index] else ())]
         count, own = math.ceil(HARD_CELLS / (len(images) + variations.count)), int(course.folds[index])
         return [
             Cells(hard, np.zeros((len(hard), 2), np.float32), np.full(len(hard), course.weights[index]), own, fold)
@@ -105,28 +102,16 @@ def teach_saliency(course: Course, variations: Variations) -> list[list[Network]
         ]
 
     cells = [item for items in course.each("Reading images", sample, images) for item in items]
-    scouts = _train(course, "Scouting", cells, SCOUT_STEPS, 1)
+    scouts = _train(course, "Scouting", cells, SCOUT_STEPS, [MEMBER])
     cells += [item for items in course.each("Finding hard places", mine, images) for item in items]
     steps = int(np.clip(STEPS_AN_IMAGE * len(images), *STEPS))
-    return _train(course, "Weighing channels", cells, steps, NETWORKS_A_FOLD)
-
-
-def _cover(picture: Picture) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The flat indices of the cells on a defect, and of the sound ones."""
-    scene, view = picture.scene, picture.view
-    if not picture.truth.any():
-        return np.array([], np.intp), np.flatnonzero(scene.searched)
-    rows, columns = (np.array(picture.truth.shape) / view.reduction).round().astype(int)
-    marked = np.zeros(view.grey.shape, np.float32)
-    marked[:rows, :columns] = shrink_truth(picture.truth, (rows, columns))[: len(marked), : marked.shape[1]] > 0
-    cover = cv2.resize(marked, None, fx=1 / CELL, fy=1 / CELL, interpolation=cv2.INTER_AREA)[scene.box]
-    most_near = cv2.dilate(cover, np.ones((2 * GUARD_CELLS + 1,) * 2, np.uint8))
-    return np.flatnonzero(scene.searched & (cover > 0.4 * most_near)), np.flatnonzero(scene.searched & (most_near == 0))
+    trained = _train(course, "Weighing channels", cells, steps, [GATE, *[MEMBER] * MEMBERS_A_FOLD])
+    return [Rater(gate=gate, panel=panel) for gate, *panel in trained]
 
 
 def _sample(picture: Picture, output: int, sound_count: int, weight: float, fold: int, random: Generator) -> Cells:
     """Random cells. A large defect weighs more than a small one, but far less than in proportion."""
-    marked, sound = _cover(picture)
+    marked, sound = picture.cover
     on, off = random.permutation(marked)[:CELLS_A_DEFECT], random.permutation(sound)[:sound_count]
     targets, weights = np.zeros((len(on) + len(off), 2), np.float32), np.full(len(on) + len(off), weight, np.float32)
     targets[: len(on)] = np.nan
@@ -136,7 +121,7 @@ def _sample(picture: Picture, output: int, sound_count: int, weight: float, fold
 
 
 def _hardest(picture: Picture, scouts: dict[int, Network], count: int) -> Iterator[tuple[int, Floats]]:
-    columns, sound = _columns(picture), _cover(picture)[1]
+    columns, sound = _columns(picture), picture.cover[1]
     for fold, scout in scouts.items():
         yield fold, columns[:, sound[np.argsort(-scout.log_odds(columns).max(0)[sound])[:count]]].T
 
@@ -145,7 +130,11 @@ def _columns(picture: Picture) -> Floats:
     return picture.scene.channels.reshape(len(picture.scene.channels), -1)
 
 
-def _train(course: Course, stage: str, cells: Sequence[Cells], steps: int, count: int) -> list[list[Network]]:
+def _train(
+    course: Course, stage: str, cells: Sequence[Cells], steps: int, sizes: Sequence[tuple[int, int]]
+) -> list[list[Network]]:
+    """For each fold, a network of each size."""
+    count = len(sizes)
     cells = sorted(cells, key=lambda each: (each.only_for, each.fold))
     channels = np.empty((sum(len(each.weights) for each in cells), cells[0].channels.shape[1]), np.float32)
     np.concatenate([each.channels for each in cells], out=channels)
@@ -154,7 +143,9 @@ def _train(course: Course, stage: str, cells: Sequence[Cells], steps: int, count
     def train(job: Any) -> Network:
         fold, member = job
         allowed = [each.weights * (each.fold != fold and each.only_for in (ANY_FOLD, fold)) for each in cells]
-        return train_network(channels, targets, np.concatenate(allowed), steps=steps, seed=fold * count + member)
+        return train_network(
+            channels, targets, np.concatenate(allowed), hidden=sizes[member], steps=steps, seed=fold * count + member
+        )
 
     networks = course.each(stage, train, np.ndindex(course.fold_count, count))
     return [networks[start : start + count] for start in range(0, len(networks), count)]

@@ -10,13 +10,16 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from lineglass.defects.segmentation import contrast_against, grow
 from lineglass.defects.stored import Floats
-from lineglass.defects.teach_course import Picture
+from lineglass.defects.teach_picture import Picture, shrink_truth
 from lineglass.defects.view import CELL, Box, make_view, rescale, shrink, to_unit
 from lineglass_drivers.frame import Image
 
-ZOOMS = (0.78, 1.45)
-TURNED_SHARE = 0.1
+ZOOMS = (0.65, 1.6)
+STRETCH = 1.0
+CRISP = 0.0
+TURNED_SHARE = 0.3
 GRAFTS_A_PICTURE = 3
 GRAFTS_AN_IMAGE = 2
 GRAFT_SIZES = (0.5, 1.4)
@@ -24,6 +27,9 @@ GRAFT_CONTRASTS = (0.6, 1.2)
 GRAFT_MARGIN = 10
 RIM_CELLS = 3
 """A defect this near to the background is grafted as near to it, facing the same way."""
+IN_PLACE_SHARE = 0.15
+"""Where the part fills the frame, this share of grafts stay where they were: some defects have their haunts."""
+ZONED_SHARE = 0.5
 DARK = 0.016
 """Added before taking ratios of brightness."""
 
@@ -36,6 +42,11 @@ def vary(picture: Picture, random: Generator) -> Picture:
     """The same part as another frame might show it, at the working resolution."""
     view = picture.view
     pixels = shrink(view.image, view.reduction / log_uniform(random, *ZOOMS))
+    if STRETCH > 1:
+        pixels = cv2.resize(pixels, None, fx=log_uniform(random, 1 / STRETCH, STRETCH), fy=1)
+    if CRISP:
+        k = random.uniform(-CRISP, CRISP)
+        pixels = cv2.addWeighted(pixels, 1 + k, cv2.GaussianBlur(pixels, (5, 5), 0), -k, 0)
     truth = shrink_truth(picture.truth, pixels.shape)
     for axis in np.flatnonzero(random.random(2) < 0.5).tolist():
         pixels, truth = cv2.flip(pixels, axis), cv2.flip(truth, axis)
@@ -48,15 +59,6 @@ def vary(picture: Picture, random: Generator) -> Picture:
 
 def remake(picture: Picture, pixels: Image, truth: NDArray[Any]) -> Picture:
     return Picture(make_view(pixels, 1), truth, picture.setup)
-
-
-def shrink_truth(truth: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    """Resize a map of labels without losing a hairline."""
-    if not truth.any():
-        return np.zeros(shape[:2], np.uint8)
-    reach = math.ceil(truth.shape[0] / shape[0] - 0.25)
-    thick = cv2.dilate(truth, np.ones((reach, reach), np.uint8)) if reach > 1 else truth
-    return cv2.resize(thick, shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Graft:
     depth: float
     inwards: float
     """The anchor's distance to the background in cells, and the direction away from it in degrees."""
+    position: NDArray[Any]
+    """The anchor's (x, y) as shares of the frame."""
 
 
 def cut_grafts(picture: Picture) -> list[Graft]:
@@ -92,9 +96,11 @@ def cut_grafts(picture: Picture) -> list[Graft]:
         nearest = cells[depths <= depths.min() + 0.5]
         cell = nearest[np.abs(nearest - nearest.mean(0)).sum(1).argmin()]
         anchor = rescale(cell + scene.origin, CELL) - (x, y)
-        contrast = _contrast(to_unit(pixels[box]), truth[box], max(4.0, math.sqrt(area) / 3))
+        logarithms = np.atleast_3d(np.log(to_unit(pixels[box]) + DARK))
+        contrast = contrast_against(logarithms, ~grow(truth[box] > 0, 2), max(4.0, math.sqrt(area) / 3))
         label = int(truth[box][mask].max())
-        grafts.append(Graft(contrast, mask.view(np.uint8), label, tuple(anchor), depths.min(), _inwards(depth, cell)))
+        place = depths.min(), _inwards(depth, cell), (cell + 0.5) / depth.shape[::-1]
+        grafts.append(Graft(contrast, mask.view(np.uint8), label, tuple(anchor), *place))
     return grafts
 
 
@@ -108,34 +114,36 @@ def _inwards(depth: Floats, cell: NDArray[Any]) -> float:
     return math.degrees(math.atan2((near[-1] - near[0]).sum(), (near[:, -1] - near[:, 0]).sum()))
 
 
-def _contrast(pixels: Floats, truth: NDArray[Any], reach: float) -> Floats:
-    logarithms = np.atleast_3d(np.log(pixels + DARK))
-    sound = (cv2.dilate(truth, np.ones((5, 5), np.uint8)) == 0).astype(np.float32)[..., None] + np.float32(1e-4)
-    side = 2 * round(reach) + 1
-    total, weight = (cv2.blur(cv2.blur(plane, (side, side)), (side, side)) for plane in (logarithms * sound, sound))
-    contrast: Floats = logarithms - np.atleast_3d(total) / np.atleast_3d(weight)
-    return contrast
-
-
 def graft_onto(picture: Picture, grafts: Sequence[Graft], random: Generator) -> Picture:
-    """A variation of a good part with some of `grafts` on it, turned and resized."""
-    pixels, truth = picture.view.image.copy(), picture.truth.copy()
-    depth = _depth(picture)
+    """A good part at the working resolution with some of `grafts` on it, turned and resized."""
+    pixels = shrink(picture.view.image, picture.view.reduction).copy()
+    truth = np.zeros(pixels.shape[:2], np.uint8)
     for choice in random.integers(len(grafts), size=GRAFTS_A_PICTURE):
         graft = grafts[choice]
-        at_rim = graft.depth < RIM_CELLS and random.random() < 0.8
-        places = np.argwhere(np.abs(depth - max(graft.depth, 0)) <= 0.5 if at_rim else depth >= 1)
-        if not len(places):
-            continue
-        cell = random.choice(places)[::-1]
-        any_way = random.choice(
-            [random.uniform(0, 360), random.normal(0, 5), random.normal(180, 5)], p=[0.5, 0.25, 0.25]
-        )
-        angle = graft.inwards - _inwards(depth, cell) if at_rim else any_way
+        cell, angle = _choose_place(graft, picture, random)
         move = cv2.getRotationMatrix2D(graft.anchor, angle, log_uniform(random, *GRAFT_SIZES))
         move[:, 2] += rescale(cell + picture.scene.origin, CELL) - graft.anchor
         _lay(graft, move, log_uniform(random, *GRAFT_CONTRASTS), pixels, truth)
     return remake(picture, pixels, truth)
+
+
+def _choose_place(graft: Graft, picture: Picture, random: Generator) -> tuple[NDArray[Any], float]:
+    """A cell (x, y) for the anchor, and the angle to turn the graft by."""
+    depth = _depth(picture)
+    if not picture.blobs and random.random() < IN_PLACE_SHARE:
+        return graft.position * depth.shape[::-1] - 0.5, 0.0
+    at_rim = graft.depth < RIM_CELLS and random.random() < 0.8
+    offset = np.abs(depth - max(graft.depth, 0))
+    places = np.argwhere(offset <= offset.min() + 0.5 if at_rim else depth >= min(1, depth.max()))
+    # Every octave of distance to the background gets its turn, or corners and rims would hardly see a defect.
+    first, second = (np.log2(np.abs(each[*places.T]) + 2).astype(int) for each in picture.scene.depths)
+    zones = 16 * first + second
+    if random.random() < ZONED_SHARE:
+        places = places[zones == random.choice(np.unique(zones))]
+    cell = random.choice(places)[::-1]
+    if at_rim:
+        return cell, graft.inwards - _inwards(depth, cell)
+    return cell, random.uniform(0, 360) if random.random() < 0.5 else random.normal(180 * random.integers(2), 5)
 
 
 def _lay(graft: Graft, move: NDArray[Any], strength: float, pixels: Image, truth: NDArray[Any]) -> None:
@@ -156,7 +164,7 @@ def _lay(graft: Graft, move: NDArray[Any], strength: float, pixels: Image, truth
 def blend(pixels: Image, box: Box, paint: NDArray[Any], opacity: NDArray[Any]) -> bool:
     """Lay `paint`, with white at 1, over a box, unless the place is too dark for it to show."""
     white, under = np.iinfo(pixels.dtype).max, np.atleast_3d(to_unit(pixels[box]))
-    if not (opacity > 0.5).any() or under[opacity > 0.5].mean() * white < 0.35 * pixels[::8, ::8].mean():
+    if not (opacity > 0.5).any() or under[opacity > 0.5].mean() * white < 0.25 * pixels[::8, ::8].mean():
         return False
     mixed = under + opacity[..., None] * (paint - under)
     pixels[box] = np.clip(mixed * white + 0.5, 0, white).reshape(pixels[box].shape)

@@ -1,0 +1,76 @@
+"""The paper's Tables 1 to 4, per region, and the recursion's gain per part, from cross-validation by part."""
+
+import numpy as np
+
+from lineglass.defects.recursion import FIRST_CONFIDENCE, odds_at, resolve
+from lineglass.defects.search import DOUBT
+from lineglass.defects.teach_regions import UNCLEAR
+from tests.benchmarks.defect_sets import print_table, teaching_of
+
+WELL_SEGMENTED = 0.5
+"""Intersection over union with the mask. The paper judged by eye."""
+
+
+class Regions:
+    """Every held-out candidate: what it is, and what each round made of it."""
+
+    def __init__(self, trial):
+        rows = []
+        for lesson, fold in zip(trial.lessons, trial.course.folds, strict=True):
+            for candidate in lesson.candidates:
+                first, last = (resolve(candidate, trial.by_fold[fold], rounds)[0] for rounds in (1, 2))
+                if first.piece.label != UNCLEAR:
+                    defect, well = first.piece.label < len(trial.course.kinds), first.piece.fit >= WELL_SEGMENTED
+                    unsure = abs(first.odds) < odds_at(FIRST_CONFIDENCE)
+                    rows.append((defect, well, unsure, first.odds > -DOUBT, last.odds > -DOUBT))
+        self.defect, self.well, self.unsure, self.forced, self.final = np.array(rows).T
+
+    def counts(self, chosen):
+        """Right, wrong and unclassified in the first round; right and wrong in the second."""
+        right, sure, again = self.final == self.defect, chosen & ~self.unsure, chosen & self.unsure
+        return [int(each.sum()) for each in (sure & right, sure & ~right, again, again & right, again & ~right)]
+
+
+def share(flags):
+    return f"{np.mean(flags):.1%}" if len(flags) else "–"
+
+
+def print_recursion(names):
+    one, two, three, four, costs, parts = [], [], [], [], [], []
+    for name in names:
+        trial = teaching_of(name)[0].trial
+        r = Regions(trial)
+        well, poor = r.defect & r.well, r.defect & ~r.well
+        one.append([name, r.defect.sum(), share(r.forced[r.defect]), (~r.defect).sum(), share(r.forced[~r.defect])])
+        one[-1].append(share(r.forced == r.defect))
+        two.append([name, well.sum(), share(r.forced[well]), poor.sum(), share(r.forced[poor])])
+        for table, groups in (
+            (three, {"defect": r.defect, "harmless": ~r.defect}),
+            (four, {"well": well, "poorly": poor}),
+        ):
+            table += [[name, label, *r.counts(chosen), share(r.final[chosen])] for label, chosen in groups.items()]
+        right, wrong, again, *_ = r.counts(np.ones_like(r.defect))
+        a, ratio = right / len(r.defect), again / len(r.defect)
+        accuracies = a, right / (right + wrong), ratio, a * (1 + ratio), np.mean(r.final == r.defect)
+        costs.append([name, *(f"{value:.1%}" for value in accuracies), f"{1 + ratio:.2f}"])
+        parts.append(
+            [name, *(figure for pair in zip(*(_per_part(trial, n) for n in (1, 2)), strict=True) for figure in pair)]
+        )
+    rounds = "1: right|1: wrong|1: unclassified|2: right|2: wrong|Called a defect"
+    print_table(
+        "Table 1: one round, forced to decide",
+        "Set|Defect regions|Detection|Harmless regions|False alarms|Accuracy",
+        one,
+    )
+    print_table("Table 2: by quality of segmentation", "Set|Well segmented|Detection|Poorly segmented|Detection", two)
+    print_table("Table 3: two rounds", f"Set|Regions|{rounds}", three)
+    print_table("Table 4: two rounds, by quality of segmentation", f"Set|Segmented|{rounds}", four)
+    print_table("Against the paper's formulas", "Set|a|A|r|Accuracy, a(1 + r)|Accuracy, measured|Cost, 1 + r", costs)
+    print_table("Per part", "Set|Errors, 1 round|Errors, 2 rounds|1 − AUROC, 1 round|1 − AUROC, 2 rounds", parts)
+
+
+def _per_part(trial, rounds):
+    findings, good = trial.findings(rounds), trial.course.good
+    rejected, scores = np.array([f.verdict == "reject" for f in findings]), np.array([f.score for f in findings])
+    errors = np.where(good, rejected, ~(rejected & trial.located(findings))).sum()
+    return f"{errors} of {len(good)}", f"{np.mean(1 - np.sign(scores[~good, None] - scores[good])) / 2:.4f}"

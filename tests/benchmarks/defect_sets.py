@@ -1,0 +1,54 @@
+"""The sets that the defect benchmarks share, each taught once a run."""
+
+import importlib.util
+import tempfile
+import time
+from functools import cache
+from pathlib import Path
+
+import cv2
+
+from lineglass.defects.labels import read_labelled_folder
+from lineglass.defects.teach import teach
+from lineglass_drivers.scenes.fillets import write_teaching_folder
+from tests.defects.products import PRODUCTS, write_folder
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+REAL = [name for name in ("tiles", "screws", "cookies") if (SHARED / "data" / name).is_dir()]
+SETS = [*REAL, "fillets", *PRODUCTS]
+_scratch = tempfile.TemporaryDirectory()
+
+
+@cache
+def folder_of(name):
+    """It holds teach/ and check/."""
+    if name in REAL:
+        return SHARED / "data" / name
+    folder = Path(_scratch.name) / name
+    if name == "fillets":
+        write_teaching_folder(folder / "teach", range(200))
+        write_teaching_folder(folder / "check", range(1000, 2000))
+    else:
+        write_folder(folder / "teach", PRODUCTS[name], range(60), range(100, 108))
+        write_folder(folder / "check", PRODUCTS[name], range(1000, 1200), range(2000, 2100))
+    return folder
+
+
+@cache
+def teaching_of(name):
+    """The teaching, and the CPU seconds that it took on one thread."""
+    cv2.setNumThreads(1)
+    images, started_s = read_labelled_folder(folder_of(name) / "teach"), time.thread_time()
+    return teach(images, jobs=1), time.thread_time() - started_s
+
+
+def shared_script(name):
+    spec = importlib.util.spec_from_file_location(name, SHARED / f"{name}.py")
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return module
+
+
+def print_table(title, header, rows):
+    print(f"\n### {title}\n")
+    for row in [header.split("|"), ["---"] * len(header.split("|")), *rows]:
+        print("|", " | ".join(map(str, row)), "|", flush=True)
