@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lineglass.defects.findings import DefectFindings
 from lineglass.defects.rates import choose_threshold
 from lineglass.defects.recipe import DEFAULT_ROUNDS, DefectRecipe
-from lineglass.defects.recursion import MAX_SCORE, Classifier, resolve
+from lineglass.defects.recursion import MAX_SCORE, Classifier
 from lineglass.defects.screening import NO_PART, learn_screen, overrule, refusal
 from lineglass.defects.search import DOUBT, search
 from lineglass.defects.teach_course import Course
@@ -21,6 +21,8 @@ RARE = 0.005
 STRANGENESS_MARGIN = 1.0
 DENSITY_MARGIN = 8.0
 """Both in natural logarithms, beyond what held-out good parts reach."""
+MIN_BUDGET_LEFT = 0.25
+"""Whatever the rules spend, the threshold keeps this share of the budget, so it never rises past real defects."""
 REPORTED = 3
 """A defect counts as found if one of this many first regions lies on it."""
 
@@ -68,27 +70,25 @@ class Trial:
         strangeness = [max([0.0, *(each.strangeness for each in lesson.strangers)]) for lesson in self.lessons]
         usual = np.quantile(np.array(strangeness)[self.course.good], 1 - min(RARE, budget / 4), method="higher")
         trial = replace(self, max_strangeness=max(MIN_STRANGENESS, float(usual)) + STRANGENESS_MARGIN)
+        good = self.course.good
         for round in 1, DEFAULT_ROUNDS:
-            odds, densities = trial._weigh(round)
-            least = float(densities[self.course.good].min())
-            # Whatever is rejected with this round's threshold out of reach is rejected at any threshold.
-            doomed = [each.verdict == "reject" for each in trial._with(round, threshold=np.inf).findings(round)]
-            scores, good = np.where(doomed, MAX_SCORE, odds), self.course.good
-            threshold = choose_threshold(scores[good], scores[~good], budget) + DOUBT
-            trial = trial._with(round, threshold=threshold, min_density=min(least, 0) - DENSITY_MARGIN)
+            odds, densities = self._weigh(round)
+            trial = trial._with(round, min_density=float(densities[good].min()) - DENSITY_MARGIN)
+            # Good parts that are rejected with this round's threshold out of reach have spent some of the budget.
+            lenient = trial._with(round, threshold=np.inf).findings(round)
+            spent = good & np.array([each.verdict == "reject" for each in lenient])
+            left = max(budget - spent.sum() / good.sum(), MIN_BUDGET_LEFT * budget)
+            open_good = good if spent.sum() == good.sum() else good & ~spent
+            trial = trial._with(round, threshold=choose_threshold(odds[open_good], odds[~good], left) + DOUBT)
         return trial
 
     def _weigh(self, round: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """For each image, the highest odds of the regions that reach `round`, and the lowest density of all."""
+        """For each image, the highest odds and the lowest density if all its candidates went through `round`."""
         odds, densities = np.full(len(self.lessons), -MAX_SCORE), np.zeros(len(self.lessons))
         for index, (lesson, fold) in enumerate(zip(self.lessons, self.course.folds, strict=True)):
-            classifier = self.by_fold[fold]
-            for candidate in lesson.candidates:
-                features = np.array([piece.features for piece in candidate.pieces(round)])
-                own_odds, own_densities = classifier.decider(round).weigh(features)
-                densities[index] = min(densities[index], own_densities.min())
-                if round == 1 or resolve(candidate, classifier, round)[0].round == round:
-                    odds[index] = max(odds[index], own_odds.max())
+            if features := [piece.features for candidate in lesson.candidates for piece in candidate.pieces(round)]:
+                own_odds, own_densities = self.by_fold[fold].decider(round).weigh(np.array(features))
+                odds[index], densities[index] = own_odds.max(), own_densities.min()
         return odds, densities
 
     def _with(self, round: int, **values: float) -> Self:

@@ -17,8 +17,6 @@ from lineglass.defects.view import CELL, Box, make_view, rescale, shrink, to_uni
 from lineglass_drivers.frame import Image
 
 ZOOMS = (0.65, 1.6)
-STRETCH = 1.0
-CRISP = 0.0
 TURNED_SHARE = 0.3
 GRAFTS_A_PICTURE = 3
 GRAFTS_AN_IMAGE = 2
@@ -30,6 +28,7 @@ RIM_CELLS = 3
 IN_PLACE_SHARE = 0.15
 """Where the part fills the frame, this share of grafts stay where they were: some defects have their haunts."""
 ZONED_SHARE = 0.5
+"""This share of grafts favour no octave of distance to the background, or corners would hardly see a defect."""
 DARK = 0.016
 """Added before taking ratios of brightness."""
 
@@ -42,11 +41,6 @@ def vary(picture: Picture, random: Generator) -> Picture:
     """The same part as another frame might show it, at the working resolution."""
     view = picture.view
     pixels = shrink(view.image, view.reduction / log_uniform(random, *ZOOMS))
-    if STRETCH > 1:
-        pixels = cv2.resize(pixels, None, fx=log_uniform(random, 1 / STRETCH, STRETCH), fy=1)
-    if CRISP:
-        k = random.uniform(-CRISP, CRISP)
-        pixels = cv2.addWeighted(pixels, 1 + k, cv2.GaussianBlur(pixels, (5, 5), 0), -k, 0)
     truth = shrink_truth(picture.truth, pixels.shape)
     for axis in np.flatnonzero(random.random(2) < 0.5).tolist():
         pixels, truth = cv2.flip(pixels, axis), cv2.flip(truth, axis)
@@ -135,7 +129,6 @@ def _choose_place(graft: Graft, picture: Picture, random: Generator) -> tuple[ND
     at_rim = graft.depth < RIM_CELLS and random.random() < 0.8
     offset = np.abs(depth - max(graft.depth, 0))
     places = np.argwhere(offset <= offset.min() + 0.5 if at_rim else depth >= min(1, depth.max()))
-    # Every octave of distance to the background gets its turn, or corners and rims would hardly see a defect.
     first, second = (np.log2(np.abs(each[*places.T]) + 2).astype(int) for each in picture.scene.depths)
     zones = 16 * first + second
     if random.random() < ZONED_SHARE:
