@@ -40,7 +40,9 @@ SHARP_PX = 1.5
 CLEAN_SUPPORT = 0.55
 TRACE_OF_SUPPORT = 0.32
 CLEAN_EDGE = 0.3
+CLEAN_CUT_EDGE = 0.36
 CLEAR_ARM = 0.45
+ROOTED = 0.42
 QUIET_PAST_LINE = 0.5
 QUIET_PAST_STAR = 0.62
 """Clutter beyond a ridge's end. More than this is the rest of the indentation, and the end is no tip."""
@@ -155,6 +157,7 @@ def weigh_sides(outline: Outline, sides: Sides, band: Band, tips: TipLines, ridg
         0.17 * _over(CLEAN_EDGE, edges[1] if placed_by_ridges else edges[0]),
         0.65 * _over(sum(map(abs, bows)) / 4, USUAL_BOW),
         0.6 * _over(blur, USUAL_BLUR),
+        0.7 * _over(abs(diagonal - sides.outline.diagonal), 0.5 + 0.012 * diagonal) / diagonal,
         0.25 * _over(-sum(bows) / 4, 0),
         _over(ridges.outline.diagonal / diagonal, 1.06) if clear_cross else 0,
     )
@@ -175,6 +178,7 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
     agree = 0.8 < by_sides.outline.diagonal / diagonal < 1.25
     shaded = min(_over((shading[0] + shading[1]) / 2, 0), 0.2) if agree else 0
     sides_odds = min(max(by_sides.log_odds, -10), 3) if agree else -10
+    sides_show = sides_odds > -2 and by_sides.doubt < GROSS_ERROR and np.abs(sides.edges).mean() > 0.22
     fade = min(_over(ridges.fade, 3 / diagonal), 1)
     log_odds = (
         18 * sum(clarity) / 4
@@ -183,17 +187,19 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
         - 12 * fade
         - 30 * skew
         - 2 * min(clutter, 2)
-        - (4 * _over(math.log(100 / diagonal), 0) if ridges.bright else 8 * (1 - ridges.breadth))
+        - (4 * _over(math.log(100 / diagonal), 0) if ridges.bright else 16 * (1 - ridges.breadth))
         - 4.3
     )
     # A thin ridge that fades may run on unseen.
     line_doubt, star_doubt = math.hypot(0.008, 0.14 * fade), math.hypot(STAR_DOUBT, 0.05 * fade)
     doubt = math.hypot(
         line_doubt + ridges.breadth * (star_doubt - line_doubt),
-        0.6 / diagonal,
-        0.025 * clutter,
+        1.0 / diagonal,
+        (0.05 - 0.025 * ridges.breadth) * clutter,
         0.4 * _over(clutter, QUIET_PAST_LINE if ridges.bright else QUIET_PAST_STAR),
         0.2 * _over(CLEAR_ARM, min(clarity)),
+        0.3 * _over(ROOTED, ridges.root),
+        (1 - ridges.breadth) * (0.05 if sides_show else _over(skew, 0.02)),
     )
     return Estimate(ridges.outline, log_odds, min(doubt, 0.3), "not a square" if skew > 2 * USUAL_SKEW else "contrast")
 
@@ -205,10 +211,15 @@ def better(by_sides: Estimate, by_ridges: Estimate) -> Estimate:
     return max(by_sides, by_ridges, key=lambda one: (one.sure, min(one.log_odds, -SURE_ODDS), -one.doubt))
 
 
-def framed(estimate: Estimate, size: tuple[int, int]) -> Estimate:
+def framed(estimate: Estimate, sides: Sides, size: tuple[int, int]) -> Estimate:
     """Mark an estimate that the frame cuts or may cut, and one too small to measure."""
     if estimate.outline.margin(size) < 1 + estimate.outline.diagonal * 80 * min(estimate.doubt, MOST_DOUBT) ** 2:
-        return estimate._replace(whole=False, flaw="cut off")
+        # Most of the evidence is out of sight, so one clean corner is enough to mention it.
+        clean = np.abs(sides.edges) > CLEAN_CUT_EDGE
+        shows = estimate.outline.margin(size) < 0 and (clean & np.roll(clean, 1)).any()
+        return estimate._replace(
+            whole=False, flaw="cut off", log_odds=max(estimate.log_odds, 0 if shows else -math.inf)
+        )
     if estimate.outline.diagonal < LEAST_DIAGONAL_PX:
         return estimate._replace(log_odds=min(estimate.log_odds, -1), flaw="too small")
     return estimate

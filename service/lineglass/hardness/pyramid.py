@@ -22,7 +22,7 @@ MOST_SAMPLES_A_COLUMN = 6
 
 def to_grey(image: Image) -> Grey:
     """Stretch grey, BGR or BGRA pixels of any depth over 0 to 255, so that depth and exposure stop mattering."""
-    if image.ndim not in (2, 3) or (image.ndim == 3 and image.shape[2] > 4):
+    if image.ndim not in (2, 3) or (image.ndim == 3 and not 1 <= image.shape[2] <= 4):
         raise InputError(f"expected a grey, BGR or BGRA image, not an array of shape {image.shape}")
     if image.dtype not in (np.uint8, np.uint16):
         image = image.astype(np.float32)
@@ -31,7 +31,8 @@ def to_grey(image: Image) -> Grey:
             image[~finite] = image.min(where=finite, initial=image.max(where=finite, initial=0))
     if image.ndim == 3:
         image = _brightness(image) if image.shape[2] >= 3 else image[..., 0]
-    darkest, brightest = float(image.min()), float(image.max())
+    # The darker of each two pixels, so that one hot pixel does not squeeze 12-bit data into a few grey levels.
+    darkest, brightest = float(image.min()), float(np.minimum(image[:-1:2], image[1::2]).max())
     if image.dtype == np.uint8 and (darkest, brightest) == (0, 255):
         return np.require(image, np.uint8, ["C", "W"])
     gain = 255 / (brightest - darkest) if brightest > darkest else 0

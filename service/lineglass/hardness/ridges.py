@@ -19,6 +19,7 @@ ARM = 48
 COLUMNS = 72
 LEARNT_FROM, LEARNT_TO = 13, 39
 """The columns that give the cross-section: clear of the glare at the apex, and of the sides near the tip."""
+ROOT_TO = 21
 REACH = 18
 SEEN = 13
 """The cross-section is sought within this many samples of the expected course."""
@@ -37,20 +38,29 @@ COURSES = np.round(np.outer(TILTS * TILT_STEP, np.arange(LEARNT_FROM, LEARNT_TO)
 
 LAST_TRACE = 0.25
 """The share of an arm's middle strength at which it has gone."""
-THIN_END, BROAD_END = 0.3, 0.55
-"""The share of its last strength at which the tip lies. A thin ridge narrows to a point first, so its share is less."""
+END_LEVEL = 0.55
+"""The share of its last strength at which the tip lies."""
 SKIRT = 4
-THIN, BROAD = 0.25, 0.55
+THIN, BROAD = 0.36, 0.56
 """How much of a cross-section lies `SKIRT` samples or more from its middle."""
 BLURRED_PX, RESOLVED_PX = 25, 45
 """Arms as short as the first look broad from blur alone."""
 ARM_SLACK = 5
 """How many columns one arm may end from the mean of the four."""
 
+PIN_WINDOW, PIN_WINDOW_PX = 0.05, 5.0
+"""How far to either side of a thin ridge's end it is looked at again: as a share of its length, and at least."""
+PIN_COLUMNS = 32
+PIN_PITCH = 1 / 200
+PIN_CLEAR = 4
+"""A crest that stands this many times above the noise moves its end half way."""
+PIN_LEVEL = 0.37
+"""Of the crest's height. It is under a half because a ridge narrows to a point."""
+
 MOST_TRACES = 9
 SETTLED = 0.012
 """The change, in half diagonals, at which tracing stops. It loosens over the first few traces."""
-LEAST_CLARITY = 0.33
+LEAST_CLARITY = 0.3
 LEAST_RADIUS_PX = 10
 
 
@@ -61,6 +71,8 @@ class Ridges(NamedTuple):
     """Over what share of their length the arms fade out."""
     breadth: float
     """From 0 for thin lines to 1 for a broad star."""
+    root: float
+    """The arms' strength near the apex, against their middles'. The corners of a blurred square have none there."""
     bright: bool
     """Whether they are brighter than what lies beside them."""
     clarity: Floats
@@ -83,10 +95,11 @@ def trace_ridges(pyramid: Pyramid, guess: Square, sigma: float = SHARP_SIGMA) ->
         np.abs(sections[:, : HALF_WIDTH - SKIRT + 1]).sum() / (np.abs(sections[:, :HALF_WIDTH]).sum() + 1e-6)
     )
     breadth, resolved = _between(skirts, THIN, BROAD), _between(guess.radius, BLURRED_PX, RESOLVED_PX)
-    fade, (along, clarity, clutter) = _find_ends(presence, energies, breadth, resolved)
+    fade, (along, clarity, clutter) = _find_ends(presence, energies, breadth)
     tips = centre + steps * along[:, None] + steps[:, ::-1] * (1, -1) * (offsets + tilt * along)[:, None]
+    root = float(presence[:, LEARNT_FROM:ROOT_TO].sum()) / (4 * (ROOT_TO - LEARNT_FROM))
     bright = bool(sections[:, :HALF_WIDTH].sum() > 0)
-    return Ridges(Outline(tips, np.zeros(4)), fade, breadth * resolved, bright, clarity, clutter)
+    return Ridges(Outline(tips, np.zeros(4)), fade, breadth * resolved, root, bright, clarity, clutter)
 
 
 def settle_ridges(pyramid: Pyramid, guess: Square) -> Ridges | None:
@@ -99,9 +112,28 @@ def settle_ridges(pyramid: Pyramid, guess: Square) -> Ridges | None:
         change = abs(found.radius - guess.radius) + math.hypot(found.x - guess.x, found.y - guess.y)
         if change < SETTLED * min(attempt, 4) * guess.radius:
             sharp = trace_ridges(pyramid, found)
-            return ridges._replace(clarity=sharp.clarity, clutter=sharp.clutter)
+            outline = _pin_ends(pyramid, ridges.outline) if ridges.bright and ridges.breadth < 0.5 else ridges.outline
+            return ridges._replace(outline=outline, clarity=sharp.clarity, clutter=sharp.clutter)
         guess = found
     return None
+
+
+def _pin_ends(pyramid: Pyramid, outline: Outline) -> Outline:
+    """Find the ends of thin bright ridges again at full resolution, where each crest falls away."""
+    radius = outline.diagonal / 2
+    arms = outline.vertices - np.roll(outline.vertices, 2, axis=0)
+    arms *= max(PIN_WINDOW * radius, PIN_WINDOW_PX) / np.hypot(*arms.T)[:, None]
+    ends = np.stack([outline.vertices - arms, outline.vertices + arms], axis=1)
+    strips = pyramid.strips(ends, np.zeros(4), PIN_COLUMNS, 12, max(radius * PIN_PITCH, 0.6))
+    relief = strips - (strips[..., :4].sum(axis=2) + strips[..., -4:].sum(axis=2))[..., None] / 8
+    quarter, shifts = PIN_COLUMNS // 4, np.empty(4)
+    for arm, strip in enumerate(relief):
+        middle = 8 + strip[: 2 * quarter, 8:-8].sum(axis=0).argmax()
+        crest = strip[:, middle - 1 : middle + 2].mean(axis=1, dtype=np.float64)
+        height, noise = max(crest[:quarter].mean(), 0.1), np.mean(crest[-quarter:] ** 2) ** 0.5
+        fall = _falls_below(crest, height * PIN_LEVEL, 0, PIN_COLUMNS)
+        shifts[arm] = (2 * fall / PIN_COLUMNS - 1) / (1 + (PIN_CLEAR * noise / height) ** 4)
+    return outline._replace(vertices=outline.vertices + arms * shifts[:, None])
 
 
 def _between(value: float, low: float, high: float) -> float:
@@ -148,7 +180,7 @@ def _best_cross(sections: Samples) -> tuple[float, Floats]:
 def _falls_below(presence: Floats, level: float, first: int, last: int) -> float:
     """Where the arm stays under `level` for good, in columns from the apex. Short gaps and specks are outweighed."""
     total, best, end = 0.0, -np.inf, first
-    for column in range(first, min(last, COLUMNS - 1)):
+    for column in range(first, min(last, len(presence) - 1)):
         total += min(max(presence[column] - level, -level), level)
         if total > best:
             best, end = total, column
@@ -180,7 +212,7 @@ def _match_sections(slopes: Samples, tilt: float, offsets: Floats) -> tuple[Floa
 
 
 @kernel
-def _find_ends(presence: Floats, energies: Floats, breadth: float, resolved: float) -> tuple[float, Floats]:
+def _find_ends(presence: Floats, energies: Floats, breadth: float) -> tuple[float, Floats]:
     """The fade of the four arms together, and each one's (length in columns, clarity, clutter)."""
     pooled, results = np.zeros(COLUMNS), np.zeros((3, 4))
     for arm in range(4):
@@ -193,11 +225,10 @@ def _find_ends(presence: Floats, energies: Floats, breadth: float, resolved: flo
     fall = _falls_below(pooled, 0.25 * last_strength, shoulder, COLUMNS)
     fall -= _falls_below(pooled, 0.75 * last_strength, shoulder, COLUMNS)
 
-    softness = breadth * resolved
-    level = last_strength * (THIN_END + softness * (BROAD_END - THIN_END))
+    level = last_strength * END_LEVEL
     for arm in range(4):
         for step in range(-2, 3):  # A soft end is steadier as the mean over several levels.
-            near_level = level * (1 + 0.15 * step * softness)
+            near_level = level * (1 + 0.15 * step * breadth)
             results[0, arm] += _falls_below(presence[arm], near_level, gone - 1 - ARM_SLACK, gone + ARM_SLACK) / 5
         for column in range(LEARNT_FROM, LEARNT_TO):
             explained = presence[arm, column] * abs(presence[arm, column]) / (energies[arm, column] + 1e-3)

@@ -136,4 +136,4 @@ def _overlap(one: Estimate, other: Estimate) -> bool:
 def _encloses(outer: Estimate, inner: Estimate) -> bool:
     """Whether `inner` is only a part of `outer`, such as the glare at its apex."""
     larger = outer.outline.diagonal > ALIKE * inner.outline.diagonal
-    return larger and outer.log_odds >= max(SURE_ODDS, inner.log_odds - SURE_ODDS) and _overlap(outer, inner)
+    return larger and outer.log_odds >= SURE_ODDS and _overlap(outer, inner)

@@ -15,6 +15,8 @@ LEAST_PROMISE = 0.16
 """Under this a start is dropped before the costly stages."""
 HOPELESS_ODDS = -2.5
 """Under this an estimate is not refined."""
+RAGGED_DOUBT = 0.012
+"""Beyond the doubt of one pixel."""
 RECENTRE = 2.0
 """Where a tip lies more samples than this off the middle of the band, the band is laid again."""
 LOST_SIDE = 0.5
@@ -35,7 +37,7 @@ def from_square(pyramid: Pyramid, start: Square) -> Estimate | None:
         settled = settle_ridges(pyramid, ridges.outline.square())
         if settled:
             estimate = better(estimate, weigh_ridges(settled, sides, estimate))
-    return framed(estimate, pyramid.size)
+    return framed(estimate, sides, pyramid.size)
 
 
 def from_cross(pyramid: Pyramid, start: Square) -> Estimate | None:
@@ -51,7 +53,7 @@ def from_cross(pyramid: Pyramid, start: Square) -> Estimate | None:
         second, second_sides, _ = _by_sides(pyramid, _bend(pyramid, square))
         if (second.sure, second.log_odds) > (False, estimate.log_odds):
             estimate, sides = second, second_sides
-    return framed(better(estimate, weigh_ridges(ridges, sides, estimate)), pyramid.size)
+    return framed(better(estimate, weigh_ridges(ridges, sides, estimate)), sides, pyramid.size)
 
 
 def _bend(pyramid: Pyramid, square: Square) -> Sides:
@@ -59,6 +61,17 @@ def _bend(pyramid: Pyramid, square: Square) -> Sides:
 
 
 def _by_sides(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
+    """A ragged outline depends a little on where the fit began, so it is fitted again and the two are averaged."""
+    estimate, sides, ridges = _fit(pyramid, sides)
+    if estimate.sure and estimate.doubt - 1 / estimate.outline.diagonal > RAGGED_DOUBT:
+        again = _fit(pyramid, sides._replace(outline=estimate.outline))[0]
+        both = (estimate.outline.vertices, again.outline.vertices)
+        vertices = np.average(both, axis=0, weights=(estimate.doubt**-2, again.doubt**-2))
+        estimate = estimate._replace(outline=estimate.outline._replace(vertices=vertices))
+    return estimate, sides, ridges
+
+
+def _fit(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
     sides = bend_each(pyramid, sides.outline)
     band, tips, outline = _find_vertices(pyramid, sides)
     ridges = trace_ridges(pyramid, outline.square())
