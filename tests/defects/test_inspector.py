@@ -160,6 +160,12 @@ def test_touching_parts_are_never_accepted(gap):
     assert inspector("tablet").inspect(image).verdict == "reject"
 
 
+def test_a_part_that_the_frame_cuts_is_not_accepted_but_one_that_the_region_of_interest_cuts_is():
+    assert inspector("tablet").inspect(tablet(1000, False, [(35, 100)])[0]).reason == Reason.UNSURE
+    half = inspector("tablet", region_of_interest=(0, 0, 150, 200))
+    assert half.inspect(tablet(1000, False, [(150, 100)])[0]).verdict == "accept"
+
+
 def test_an_empty_belt_has_no_parts_and_a_black_or_white_frame_is_an_error():
     empty = tablet(1000, False, [])[0]
     assert inspector("tablet").inspect_parts(empty) == []

@@ -115,7 +115,7 @@ def _enlarge(plane: Plane, shape: tuple[int, ...]) -> Plane:
 
 def _squash(contrast: Plane) -> Plane:
     """A signed square root, so that faint and strong contrasts both keep their detail."""
-    squashed: Floats = contrast / np.sqrt(np.abs(contrast) + 5 * QUIET)
+    squashed: Plane = contrast / np.sqrt(np.abs(contrast) + 5 * QUIET)
     return squashed
 
 

@@ -13,7 +13,7 @@ from lineglass.defects.exposure import WHITE, LightLimits
 from lineglass.defects.stored import Floats, Stored, StoredArray
 from lineglass.defects.view import Box, to_grey
 
-SHAPE_MEASURES = 3
+SHAPE_MEASURES = 4
 CRUMB_SHARE = 0.04
 """A blob under this share of a usual part is debris."""
 BRIGHTNESS_WEIGHT = 0.5
@@ -44,21 +44,27 @@ class Blob:
     hull: NDArray[Any]
     area: float
     centre: tuple[float, float]
-    whole: bool
+    cut: int
+    """How many of its cells lie on the edge of the view."""
 
     @property
-    def shape(self) -> tuple[float, float, float]:
-        """The area, and two measures of concavity that grow where two parts touch, as logarithms."""
+    def whole(self) -> bool:
+        return self.cut == 0
+
+    @property
+    def shape(self) -> tuple[float, float, float, float]:
+        """The area, two measures of concavity that grow where parts touch, and how much the view cuts off."""
         hull = self.hull.astype(np.float64)
         edges = np.roll(hull, -1, 0) - hull
         normals = edges[:, ::-1] * (1, -1) / np.hypot(*edges.T)[:, None]
         deepest_bay = np.abs(self.outline @ normals.T - (hull * normals).sum(1)).min(1).max()
         fill = self.area / cv2.contourArea(self.hull)
-        return math.log(self.area), math.log(fill), math.log1p(deepest_bay / math.sqrt(self.area))
+        size = math.sqrt(self.area)
+        return math.log(self.area), math.log(fill), math.log1p(deepest_bay / size), self.cut / size
 
 
 def find_blobs(cells: Floats, belt: Belt, window: Box) -> list[Blob]:
-    """The parts inside `window`, largest first. Any piece that the window cuts may be a part coming into view."""
+    """The parts inside `window`, largest first."""
     blobs = _blobs(cells[window] @ belt.normal > belt.offset, (window[1].start, window[0].start))
     return [blob for blob in blobs if blob.area >= CRUMB_SHARE * belt.usual_area]
 
@@ -70,10 +76,15 @@ def _blobs(on_part: NDArray[np.bool_], origin: tuple[int, int] = (0, 0)) -> list
     for contour in cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=origin)[0]:
         moments, outline = cv2.moments(contour), contour.reshape(-1, 2)
         if (area := moments["m00"]) >= 4:
-            whole = bool((outline > origin).all() and (outline < last).all())
+            cut = sum(int(np.ptp(side, axis=0).max()) + 1 for side in _on_sides(outline, origin, last) if len(side))
             centre = moments["m10"] / area, moments["m01"] / area
-            blobs.append(Blob(outline, cv2.convexHull(outline).reshape(-1, 2), area, centre, whole))
+            blobs.append(Blob(outline, cv2.convexHull(outline).reshape(-1, 2), area, centre, cut))
     return sorted(blobs, key=lambda blob: -blob.area)
+
+
+def _on_sides(outline: NDArray[Any], first: Any, last: Any) -> list[NDArray[Any]]:
+    """The points of an outline on each of the view's four sides."""
+    return [outline[outline[:, axis] == corner[axis]] for corner in (first, last) for axis in (0, 1)]
 
 
 def depth_inside(outlines: Sequence[NDArray[Any]], shape: tuple[int, ...]) -> Floats:
@@ -82,7 +93,7 @@ def depth_inside(outlines: Sequence[NDArray[Any]], shape: tuple[int, ...]) -> Fl
     for outline in outlines:
         cv2.fillPoly(inside, [outline], 1)
     inwards, outwards = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (inside, 1 - inside))
-    return np.clip(inwards - outwards, -sum(shape), sum(shape)).astype(np.float32)
+    return np.asarray(np.clip(inwards - outwards, -sum(shape), sum(shape)), np.float32)
 
 
 def learn_belt(frames: Sequence[Floats]) -> Belt | None:
@@ -102,7 +113,8 @@ def learn_belt(frames: Sequence[Floats]) -> Belt | None:
     if usual < MIN_PART_CELLS or crowd > MAX_PARTS_IN_VIEW or np.mean(np.abs(np.log2(areas / usual)) < 1) < 0.9:
         return None
     greys = [grey for cells in frames for grey in (to_grey(cells), to_grey(cells)[cells @ normal <= offset])]
-    light = LightLimits.around(min(grey.mean() for grey in greys), max(np.mean(grey >= WHITE) for grey in greys))
+    levels = np.array([(grey.mean(), np.mean(grey >= WHITE)) for grey in greys])
+    light = LightLimits.around(levels[:, 0].min(), levels[:, 1].max())
     return Belt(normal=normal, offset=offset, usual_area=usual, light=light)
 
 

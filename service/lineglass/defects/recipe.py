@@ -22,7 +22,7 @@ class DefectRecipe(Settings):
     mm_per_px: PositiveFloat | None = None
     """The scale. With it, regions carry their area in mm²."""
     region_of_interest: tuple[NonNegativeInt, NonNegativeInt, PositiveInt, PositiveInt] | None = None
-    """[x, y, width, height] in pixels. Parts and defects outside it are ignored."""
+    """[x, y, width, height] in pixels. Only it is searched; a free-running part is whole once it is all inside."""
     min_area_px: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     """By defect class: a smaller defect is reported, but does not count against the part."""
     min_area_mm2: dict[str, NonNegativeFloat] = Field(default_factory=dict)

@@ -47,8 +47,10 @@ class Setup(Stored):
         return make_view(image, reduction)
 
     def pieces_of_part(self, view: View, window: Box) -> list[Blob]:
-        """In a frame of one part: the largest blob, and any others wholly in view, which may have broken off it."""
-        blobs = find_blobs(view.cells, self.belt, window) if self.belt else []
+        """The largest blob that reaches into `window`, and any others wholly in view, which may have broken off it."""
+        blobs = find_blobs(view.cells, self.belt, view.all_cells) if self.belt else []
+        start, stop = zip(*((side.start, side.stop) for side in window[::-1]), strict=True)
+        blobs = [blob for blob in blobs if (blob.hull.min(0) < stop).all() and (blob.hull.max(0) >= start).all()]
         return blobs[:1] + [blob for blob in blobs[1:] if blob.whole]
 
 
@@ -86,7 +88,7 @@ def make_scene(view: View, blobs: Sequence[Blob], window: Box) -> Scene:
         searched = depths[1] >= -RIM_CELLS
     else:
         box = view.all_cells
-        rows, columns = np.indices(view.cells.shape[:2], np.float32)
+        columns, rows = np.meshgrid(*(np.arange(count, dtype=np.float32) for count in view.cells.shape[1::-1]))
         depths = np.minimum(columns, columns[:, ::-1]), np.minimum(rows, rows[::-1])
         searched = np.ones(rows.shape, np.bool_)
     allowed = np.zeros(view.cells.shape[:2], np.bool_)

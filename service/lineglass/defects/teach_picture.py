@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lineglass.defects.part import Blob
 from lineglass.defects.scene import Scene, Setup, make_scene
-from lineglass.defects.view import CELL, View
+from lineglass.defects.view import View, make_view, shrink
 
 GUARD_CELLS = 2
 """Cells this near to a mask are neither defect nor sound."""
@@ -44,10 +44,9 @@ class Picture:
         scene, view = self.scene, self.view
         if not self.truth.any():
             return np.array([], np.intp), np.flatnonzero(scene.searched)
-        rows, columns = (np.array(self.truth.shape) / view.reduction).round().astype(int)
-        marked = np.zeros(view.grey.shape, np.float32)
-        marked[:rows, :columns] = shrink_truth(self.truth, (rows, columns))[: len(marked), : marked.shape[1]] > 0
-        cover = cv2.resize(marked, None, fx=1 / CELL, fy=1 / CELL, interpolation=cv2.INTER_AREA)[scene.box]
+        rows, columns = shrink(self.truth, view.reduction).shape
+        marked = np.minimum(shrink_truth(self.truth, (rows, columns)), 1) * np.uint8(255)
+        cover = make_view(marked, 1).cells[scene.box][..., 0]
         most_near = cv2.dilate(cover, np.ones((2 * GUARD_CELLS + 1,) * 2, np.uint8))
         return np.flatnonzero(scene.searched & (cover > 0.4 * most_near)), np.flatnonzero(
             scene.searched & (most_near == 0)

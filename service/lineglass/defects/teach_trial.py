@@ -51,7 +51,7 @@ class Trial:
         return found
 
     def good_appearances(self, without_fold: int | None = None) -> list[Any]:
-        kept = np.flatnonzero(self.course.good & (self.course.folds != without_fold))
+        kept = np.flatnonzero(self.course.good & (self.course.folds != without_fold)).tolist()
         return [self.lessons[index].appearance for index in kept if self.lessons[index].appearance]
 
     def located(self, findings: Sequence[DefectFindings]) -> NDArray[np.bool_]:
