@@ -19,7 +19,7 @@ from lineglass.history.database import open_history, time_of
 from tests.console.rig import CHROMIUM, ServedStation
 from tests.station.rig import CONFIG, wait_for
 
-PAGES, TURNS, TURN_S, FPS = 5, 8, 3.0, 10
+PAGES, FPS = 5, 10
 
 
 @contextmanager
@@ -58,14 +58,14 @@ def chromium_pages(url):
         yield
 
 
-def watch(station, pages):
+def watch(station, pages, turn_s):
     """The latencies of one turn, and the share of a core that the console took."""
     console = station.member("console")
     with pages:
         time.sleep(0.5)
         seen = len(station.results)
         console.cpu_percent()
-        time.sleep(TURN_S)
+        time.sleep(turn_s)
         return [result["latency_ms"] for result in station.results[seen:]], console.cpu_percent()
 
 
@@ -83,16 +83,16 @@ def storing_delays_ms(station, count=30):
 
 
 def main():
-    open_pages = chromium_pages if "--chromium" in sys.argv else polling_pages
+    open_pages, turn_count, turn_s = (chromium_pages, 2, 6) if "--chromium" in sys.argv else (polling_pages, 8, 3)
     with (
         tempfile.TemporaryDirectory() as name,
         ServedStation(Path(name), CONFIG / "microscope.toml", "--fps", FPS) as station,
     ):
         station.ready().next_accept()
         turns = {0: [], PAGES: []}
-        for _ in range(TURNS):
-            turns[0].append(watch(station, nullcontext()))
-            turns[PAGES].append(watch(station, open_pages(station.url)))
+        for _ in range(turn_count):
+            turns[0].append(watch(station, nullcontext(), turn_s))
+            turns[PAGES].append(watch(station, open_pages(station.url), turn_s))
         delays_ms = list(storing_delays_ms(station))
     print("| Pages | Parts | Median latency, ms | 95th percentile, ms | Console, % of a core |\n|---|---|---|---|---|")
     for pages, watched in turns.items():
