@@ -10,7 +10,7 @@ from lineglass_drivers.scenes.fillets import write_teaching_folder
 
 
 def lineglass(*arguments):
-    command = [sys.executable, "-c", "from lineglass.cli.main import main; main()", *map(str, arguments)]
+    command = [sys.executable, "-m", "lineglass", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True)
 
 

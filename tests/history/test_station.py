@@ -9,7 +9,9 @@ import jsonschema
 import psutil
 import pytest
 
+from lineglass_drivers.frame import Frame
 from lineglass_drivers.images import read_image
+from lineglass_drivers.recording.writer import RecordingWriter
 from lineglass_drivers.scenes.indentations import render_indentations
 from tests.history.samples import history_of, result
 from tests.station.rig import HARDNESS, RunningStation, is_gone, lineglass, lines_of, simulated_station, wait_for
@@ -114,3 +116,15 @@ def test_a_bad_filter_is_named(tmp_path, option, value):
     done = lineglass("history", "--data", tmp_path, option, value)
     assert done.returncode == 1
     assert done.stderr.startswith(f"lineglass: {option[2:]}: ")
+
+
+def test_a_flat_out_replay_of_a_recording_waits_for_every_rejects_image(tmp_path):
+    soft = render_indentations(1, diagonal_px=300).image
+    with RecordingWriter(tmp_path / "0.mcap") as writer:
+        for number in range(40):
+            writer.write_frame(number, Frame(soft, f"frame {number}", number))
+    for lap in range(1, 8):
+        (tmp_path / f"{lap}.mcap").hardlink_to(tmp_path / "0.mcap")
+    with RunningStation(tmp_path, simulated_station(), "--replay", tmp_path, "--data", tmp_path / "data") as station:
+        assert station.wait() == 0
+    assert ["image" in line for line in stored(tmp_path / "data")] == [True] * 320

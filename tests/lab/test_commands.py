@@ -29,7 +29,7 @@ max_repeatability_percent = 4
 @pytest.fixture
 def lineglass(tmp_path):
     def run(*arguments, stdin=None):
-        command = [sys.executable, "-c", "from lineglass.cli.main import main; main()", *arguments]
+        command = [sys.executable, "-m", "lineglass", *arguments]
         return subprocess.run(command, cwd=tmp_path, input=stdin, capture_output=True, encoding="utf-8")
 
     (tmp_path / "lab.toml").write_text(STATION)

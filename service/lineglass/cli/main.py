@@ -38,7 +38,7 @@ def _options(
     pass
 
 
-def main() -> None:
+def run() -> None:
     # Work is spread over processes, each of which stays on one thread.
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
     logging.basicConfig(format="lineglass: %(message)s")

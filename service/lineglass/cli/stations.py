@@ -53,8 +53,9 @@ def run_until_stopped(supervisors: Sequence[Supervisor], show: Callable[[Result]
             errors.append(error)
             stop()
 
-    for supervisor in supervisors:
-        _say_addresses(supervisor.station)
+    for station in (supervisor.station for supervisor in supervisors):
+        if not station.publisher.endpoint.endswith("*"):
+            typer.echo(f"{station.name} publishes on {station.publisher.endpoint}", err=True)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
     followers = [threading.Thread(target=follow, args=[supervisor], daemon=True) for supervisor in supervisors]
@@ -71,9 +72,3 @@ def run_until_stopped(supervisors: Sequence[Supervisor], show: Callable[[Result]
             os._exit(1 if errors else 0)
     if errors:
         raise errors[0]
-
-
-def _say_addresses(station: Station) -> None:
-    page = f", and its page is at http://{station.console.host}:{station.console.port}" if station.console else ""
-    if not station.publisher.endpoint.endswith("*"):
-        typer.echo(f"{station.name} publishes on {station.publisher.endpoint}{page}", err=True)

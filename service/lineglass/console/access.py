@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import socket
+from contextlib import suppress
 from typing import NamedTuple
 
 from lineglass.console.settings import ConsoleSettings
@@ -10,6 +11,7 @@ from lineglass_drivers.errors import InputError
 
 PASSWORD_VARIABLE = "LINEGLASS_CONSOLE_PASSWORD"
 LEAST_PASSWORD = 8
+USUAL_PORT = 8080
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
@@ -37,16 +39,23 @@ def access_for(settings: ConsoleSettings) -> Access:
 def listen(settings: ConsoleSettings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
+        listener = _bind(settings, family)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         raise InputError(
-            f"cannot serve the page on {settings.host}:{settings.port}: {cause}; "
+            f"cannot serve the page on {settings.host}:{settings.port or USUAL_PORT}: {cause}; "
             "give another address with --console or in [console]"
         ) from None
     # Connections inherit this. Without it, each answer's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _bind(settings: ConsoleSettings, family: socket.AddressFamily) -> socket.socket:
+    if settings.port is None:
+        with suppress(OSError):
+            return socket.create_server((settings.host, USUAL_PORT), family=family)
+    return socket.create_server((settings.host, settings.port or 0), family=family)
 
 
 def _is_loopback(host: str) -> bool:

@@ -2,14 +2,13 @@
 
 from pydantic import Field, PositiveInt
 
-from lineglass.ports import free_port
 from lineglass_drivers.settings import Settings, SettingsPath
 
 
 class ConsoleSettings(Settings):
     host: str = "127.0.0.1"
     """The address to listen on. Any but loopback needs a password."""
-    port: int = Field(default_factory=lambda: free_port(8080), ge=1, le=65535)
+    port: int | None = Field(None, ge=1, le=65535)
     """By default 8080, or another if that one is taken."""
     password: str | None = Field(None, repr=False)
     """For browsers, and as the API's bearer token. LINEGLASS_CONSOLE_PASSWORD in the environment replaces it."""

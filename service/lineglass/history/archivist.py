@@ -83,6 +83,11 @@ class Archivist:
     def waiting(self) -> int:
         return len(self._entries)
 
+    @property
+    def crowded(self) -> bool:
+        """Whether further images may soon find no room."""
+        return self._queued_bytes - self._written_bytes > BACKLOG_PIXEL_BYTES / 4
+
     def add_result(self, result: Result) -> None:
         self._last_serial = result.serial
         if len(self._entries) < BACKLOG_ENTRIES:

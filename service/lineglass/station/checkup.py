@@ -77,7 +77,7 @@ def _ports(station: Station) -> Iterator[Check]:
         if settings and settings.endpoint.startswith("tcp://") and not settings.endpoint.endswith("*"):
             host, _, port = settings.endpoint.removeprefix("tcp://").rpartition(":")
             yield _port(table, host.strip("[]").replace("*", "0.0.0.0"), int(port))
-    if station.console:
+    if station.console and station.console.port:
         yield _port("console", station.console.host, station.console.port)
     if station.plc:
         try:

@@ -4,13 +4,15 @@ import math
 import secrets
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic_core import PydanticSerializationError
 
-from lineglass.station.messages import Beat
+from lineglass.station.mailbox import Mailbox
+from lineglass.station.messages import Beat, Stop
 from lineglass.station.node import Plan
 from lineglass.station.result import STARTING, Health
 from lineglass_drivers.errors import InputError
@@ -102,6 +104,23 @@ class Crew:
                 _end(member)
                 lost.append(member)
         return lost
+
+    def see_off(
+        self, mailbox: Mailbox, stop: Stop, names: Collection[str], patience_s: float, hurried: Callable[[], bool]
+    ) -> list[Member]:
+        """Let these processes finish, unless they freeze or the caller is hurried. Return those that did not."""
+        members = [member for member in self.members.values() if member.name in names]
+        for member in members:
+            mailbox.send(member.name, stop)
+        until_s = time.monotonic() + patience_s
+        while (now_s := time.monotonic()) < until_s and not hurried():
+            if not any(member.running and now_s - member.heard_s < STUCK_S for member in members):
+                break
+            if (letter := mailbox.receive(0.01)) and isinstance(letter.message, Beat):
+                self.heard(letter.message, now_s)
+        unfinished = [member for member in members if member.running and member.ready]
+        self.dismiss(members)
+        return unfinished
 
     def dismiss(self, members: Iterable[Member]) -> None:
         for member in members:

@@ -36,6 +36,11 @@ class Readiness:
             faults.append("no worker is ready" if self.started else f"workers: {STARTING}")
         return [*faults, recipe_fault] if recipe_fault else faults
 
+    def awaits_history(self) -> bool:
+        """Whether a replay should wait, so that no evidence is forgotten before the history has it."""
+        history = self._members.get("history")
+        return history is not None and self._station.replays_freely and bool(history.health.counts.get("behind"))
+
     def awaits_plc(self) -> bool:
         """Whether a replay should wait for the PLC to arm the link or to catch up."""
         if "plc" not in self._members or not self._station.replays_freely:

@@ -4,8 +4,9 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +14,7 @@ from lineglass.recipe import LoadedRecipe
 from lineglass.station import messages as m
 from lineglass.station.backlog import Backlog
 from lineglass.station.cookbook import Cookbook
-from lineglass.station.crew import STUCK_S, Crew, Member
+from lineglass.station.crew import Crew, Member
 from lineglass.station.ledger import Closed, Ledger
 from lineglass.station.mailbox import Mailbox
 from lineglass.station.node import BEAT_S, DESK, SUPERVISOR, Plan
@@ -267,7 +268,7 @@ class Supervisor:
             fault=self._readiness.started and bool(faults),
             alarm=self._outlet.alarm,
             judge_alive=self._judge.ready,
-            hold=unread or self._readiness.awaits_plc(),
+            hold=unread or self._readiness.awaits_plc() or self._readiness.awaits_history(),
             recipe_number=self._cookbook.number,
         )
         changed, self._condition = condition != self._condition, condition
@@ -317,29 +318,15 @@ class Supervisor:
             self._let_out(self._ledger.abandon(Reason.LOST, "the station stopped", time.monotonic()))
             self._publish_status()
             # The camera goes last, since the history still asks it for evidence.
-            stops = self._stops
-            for member in self._dismiss(WRITERS, FINISH_S if self._finished else STOP_S, stops):
+            stops, stop = self._stops, m.Stop(finished=self._finished)
+            see_off = partial(self._crew.see_off, self._mailbox, stop, hurried=lambda: self._stops > stops)
+            for member in see_off(WRITERS, FINISH_S if self._finished else STOP_S):
                 self._outlet.notice(f"{member.name} was ended before it had finished, so it may lack results")
-            self._dismiss(["camera"], STOP_S, stops)
+            see_off(["camera"], STOP_S)
         finally:
             self._crew.dismiss(self._crew.members.values())
             self._mailbox.close()
             self._outlet.close()
-
-    def _dismiss(self, names: Collection[str], patience_s: float, stops: int) -> list[Member]:
-        """Let these processes finish, unless they freeze or `stop` is called again. Return those that did not."""
-        members = [member for member in self._crew.members.values() if member.name in names]
-        for member in members:
-            self._mailbox.send(member.name, m.Stop(finished=self._finished))
-        until_s = time.monotonic() + patience_s
-        while (now_s := time.monotonic()) < until_s and self._stops == stops:
-            if not any(member.running and now_s - member.heard_s < STUCK_S for member in members):
-                break
-            if (letter := self._mailbox.receive(ROUND_S)) and isinstance(letter.message, m.Beat):
-                self._crew.heard(letter.message, now_s)
-        unfinished = [member for member in members if member.running and member.ready]
-        self._crew.dismiss(members)
-        return unfinished
 
 
 def _process_names(station: Station, record_file: Path | None) -> list[str]:

@@ -11,7 +11,7 @@ from tests.drivers.cameras.support import TLSIMU_MONO, tlsimu_cti, viky_cti
 
 
 def cameras(*arguments, path=""):
-    command = [sys.executable, "-c", "from lineglass.cli.main import main; main()", "cameras", *map(str, arguments)]
+    command = [sys.executable, "-m", "lineglass", "cameras", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | {"GENICAM_GENTL64_PATH": path})
 
 

@@ -13,7 +13,7 @@ from tests.drivers.plc.support import PATIENCE_S, Station, free_port, until
 
 
 def start(address, *options):
-    command = [sys.executable, "-c", "from lineglass.cli.main import main; main()", "plc-sim", address, *options]
+    command = [sys.executable, "-m", "lineglass", "plc-sim", address, *options]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 

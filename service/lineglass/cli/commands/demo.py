@@ -29,7 +29,7 @@ def command(
     parts = parts or (None if sys.stdout.isatty() else 20)
     with tempfile.TemporaryDirectory(prefix="lineglass-demo-") as folder:
         supervisors = []
-        for name, page_port in (("microscope", 8080), ("conveyor", 8081)):
+        for name in ("microscope", "conveyor"):
             station = read_station(example_station(name))
             publisher_port = free_port(int(station.publisher.endpoint.rpartition(":")[2]))
             station = amended(
@@ -37,7 +37,6 @@ def command(
                 workers=1,
                 camera=amended(station.camera, fps=PARTS_A_SECOND, frames=parts),
                 publisher={"endpoint": f"tcp://127.0.0.1:{publisher_port}"},
-                console={"port": free_port(page_port)},
                 history={"folder": f"{folder}/{name}"},
             )
             supervisors.append(Supervisor(station, load_recipes(station)))

@@ -1,6 +1,7 @@
 """The console's process. The main thread hears the station, and another serves the page."""
 
 import socket
+import sys
 import threading
 
 from lineglass.console.access import Access, access_for, listen
@@ -14,6 +15,8 @@ def main(node: Node) -> None:
     assert settings is not None
     access = access_for(settings)
     listener, liaison = listen(settings), Liaison(node)
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    print(f"{node.station.name} serves its page at http://{host}:{listener.getsockname()[1]}", file=sys.stderr)
     server = threading.Thread(target=_serve, args=(liaison, access, listener), daemon=True)
     for letter in node.letters():
         liaison.hear(letter)

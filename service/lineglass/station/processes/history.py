@@ -47,7 +47,8 @@ class Clerk:
             case Letter(Stop(finished=True)):
                 self.patience_s = FINISH_S
         self._ask()
-        self._node.counts.update(self._archivist.counts, waiting=self._archivist.waiting)
+        behind = bool(self._unasked) or self._archivist.crowded
+        self._node.counts.update(self._archivist.counts, waiting=self._archivist.waiting, behind=int(behind))
         self._node.report(True, self._archivist.trouble)
 
     def give_up(self) -> None:
