@@ -176,6 +176,7 @@ OTHER_MARKS = {
     "Berkovich": lambda image: cv2.fillPoly(image, [np.array([(220, 300), (420, 300), (320, 127)])], 40),
     "oblong": lambda image: cv2.rectangle(image, (220, 170), (420, 310), 40, -1),
     "cracks": lambda image: cv2.drawMarker(image, (320, 240), 40, cv2.MARKER_TILTED_CROSS, 160, 2),
+    "cursor": lambda image: cv2.drawMarker(image, (320, 240), 255, cv2.MARKER_CROSS, 120, 2),
     "drawn box": lambda image: cv2.rectangle(image, (240, 160), (400, 320), 40, 2),
 }
 

@@ -188,6 +188,7 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
         - 30 * skew
         - 2 * min(clutter, 2)
         - (4 * _over(math.log(100 / diagonal), 0) if ridges.bright else 16 * (1 - ridges.breadth))
+        - (20 if _is_drawn(ridges) else 0)
         - 4.3
     )
     # A thin ridge that fades may run on unseen.
@@ -202,6 +203,12 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
         (1 - ridges.breadth) * (0.05 if sides_show else _over(skew, 0.02)),
     )
     return Estimate(ridges.outline, log_odds, min(doubt, 0.3), "not a square" if skew > 2 * USUAL_SKEW else "contrast")
+
+
+def _is_drawn(ridges: Ridges) -> bool:
+    """Whether a cross is a cursor burnt into the image: even, exact, and along the rows and columns of pixels."""
+    off_axis = abs(math.sin(2 * ridges.outline.square().angle)) / 2
+    return off_axis < 0.005 and ridges.outline.skew < 0.01 and abs(ridges.root - 1) < 0.05
 
 
 def better(by_sides: Estimate, by_ridges: Estimate) -> Estimate:

@@ -107,7 +107,9 @@ def settle_ridges(pyramid: Pyramid, guess: Square) -> Ridges | None:
     for attempt in range(MOST_TRACES):
         ridges = trace_ridges(pyramid, guess, SMOOTH_SIGMA)
         found = ridges.outline.square()
-        if ridges.clarity.sum() < 4 * LEAST_CLARITY or found.radius < LEAST_RADIUS_PX:
+        clarity = ridges.clarity.tolist()
+        arm_missing = attempt > 1 and min(clarity) < LEAST_CLARITY / 2
+        if sum(clarity) / 4 < LEAST_CLARITY or arm_missing or found.radius < LEAST_RADIUS_PX:
             return None
         change = abs(found.radius - guess.radius) + math.hypot(found.x - guess.x, found.y - guess.y)
         if change < SETTLED * min(attempt, 4) * guess.radius:

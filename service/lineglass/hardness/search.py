@@ -13,12 +13,12 @@ from lineglass.hardness.starts import FINE_DIAGONAL_PX, STRONG_SCORE, Start, Sta
 LISTED_ODDS = 0.0
 """The log odds from which a doubtful estimate is reported beside others."""
 PROPOSED_ODDS = -3.0
-"""The log odds from which the best estimate is proposed, where there is no other."""
+"""The log odds from which the best estimate is proposed, where there is no other or none so central."""
 ALIKE = 1.7
 """Indentations in one frame seldom differ in size by more than this factor."""
 NEIGHBOUR_SCORE = 0.36
 """A start that is like a sure indentation in size is tried from this score, wherever it lies."""
-STRANGER_SCORE = 0.64
+STRANGER_SCORE = 0.7
 """Any start is tried from this score."""
 MOST_STRONG_MISSES = 8
 
@@ -45,6 +45,7 @@ class Search:
         self._pyramid = pyramid
         self._estimates: list[Estimate] = []
         self._sure: list[Square] = []
+        self._cut: list[Square] = []
 
     def follow(self, starts: Starts) -> None:
         self._follow(starts.squares, SQUARES)
@@ -66,7 +67,7 @@ class Search:
         """One estimate for each indentation: the whole ones first, from the centre outwards."""
         kept: list[Estimate] = []
         for estimate in sorted(self._estimates, key=lambda one: (one.sure, one.log_odds), reverse=True):
-            if _is_worth_adding(estimate, kept):
+            if self._is_worth_adding(estimate, kept):
                 kept.append(estimate)
         outermost = [one for one in kept if not any(_encloses(other, one) for other in kept)]
         return sorted(outermost, key=lambda one: (not one.whole, self._off_centre(*one.outline.centre)))
@@ -91,13 +92,16 @@ class Search:
             return False
         self._estimates.append(estimate)
         square = estimate.outline.square()
+        if not estimate.whole and estimate.log_odds > SURE_ODDS:
+            self._cut.append(square)
         if not estimate.sure or self._is_measured(square):
             return False
         self._sure.append(square)
         return True
 
     def _is_measured(self, square: Square) -> bool:
-        return any(found.holds(square.x, square.y) and square.radius < ALIKE * found.radius for found in self._sure)
+        known = self._sure + self._cut
+        return any(found.holds(square.x, square.y) and square.radius < ALIKE * found.radius for found in known)
 
     def _may_matter(self, start: Square, score: float) -> bool:
         """Whether a start could be the indentation under test, or a neighbour."""
@@ -109,6 +113,17 @@ class Search:
             return ratio > 1 / ALIKE**2 or score > NEIGHBOUR_SCORE
         return score > NEIGHBOUR_SCORE and 0.75 < ratio < 1 / 0.75
 
+    def _is_worth_adding(self, estimate: Estimate, kept: list[Estimate]) -> bool:
+        """A mere trace of an indentation at the centre is enough to keep a far neighbour from standing in for it."""
+        if not kept:
+            return estimate.log_odds >= PROPOSED_ODDS
+        alike = 1 / ALIKE < estimate.outline.diagonal / kept[0].outline.diagonal < ALIKE
+        distance = self._off_centre(*estimate.outline.centre)
+        central = all(2 * distance < self._off_centre(*other.outline.centre) for other in kept)
+        if estimate.log_odds < (SURE_ODDS if not alike else PROPOSED_ODDS if central else LISTED_ODDS):
+            return False
+        return all(_encloses(estimate, other) or not _overlap(estimate, other) for other in kept)
+
     def _off_centre(self, x: float, y: float) -> float:
         width, height = self._pyramid.size
         return math.hypot(x - (width - 1) / 2, y - (height - 1) / 2)
@@ -117,15 +132,6 @@ class Search:
 def _is_like(one: Square, other: Square, size_spread: float) -> bool:
     near = math.hypot(one.x - other.x, one.y - other.y) < 0.6 * other.radius
     return near and 1 / size_spread < one.radius / other.radius < size_spread
-
-
-def _is_worth_adding(estimate: Estimate, kept: list[Estimate]) -> bool:
-    if not kept:
-        return estimate.log_odds >= PROPOSED_ODDS
-    alike = 1 / ALIKE < estimate.outline.diagonal / kept[0].outline.diagonal < ALIKE
-    if estimate.log_odds < (LISTED_ODDS if alike else SURE_ODDS):
-        return False
-    return all(_encloses(estimate, other) or not _overlap(estimate, other) for other in kept)
 
 
 def _overlap(one: Estimate, other: Estimate) -> bool:

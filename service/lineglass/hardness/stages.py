@@ -15,12 +15,14 @@ LEAST_PROMISE = 0.16
 """Under this a start is dropped before the costly stages."""
 HOPELESS_ODDS = -2.5
 """Under this an estimate is not refined."""
-RAGGED_DOUBT = 0.012
-"""Beyond the doubt of one pixel."""
+RAGGED_EDGE, RAGGED_PX = 0.34, 150
+"""A side with less evidence than this is ragged, where it is large enough for blur not to be the cause."""
 RECENTRE = 2.0
 """Where a tip lies more samples than this off the middle of the band, the band is laid again."""
 LOST_SIDE = 0.5
 """A side is lost when its evidence is under this share of the next weakest's."""
+TRACE_OF_CROSS = 0.48
+"""The mean clarity under which a cross is only the edge of some speck."""
 CLEAR_CROSS = 0.55
 """The clarity of its weakest arm from which a cross is trusted for its place and angle."""
 RIDGE_SHORTFALL = 1.1
@@ -43,7 +45,7 @@ def from_square(pyramid: Pyramid, start: Square) -> Estimate | None:
 def from_cross(pyramid: Pyramid, start: Square) -> Estimate | None:
     """Measure what looks like a cross of ridges, of a size yet unknown, or return None where it is none."""
     ridges = settle_ridges(pyramid, start)
-    if ridges is None:
+    if ridges is None or ridges.clarity.mean() < TRACE_OF_CROSS or ridges.clarity.min() < TRACE_OF_CROSS / 2:
         return None
     square = ridges.outline.square()
     square = square._replace(radius=square.radius * (RIDGE_SHORTFALL if ridges.bright else 1))
@@ -63,7 +65,7 @@ def _bend(pyramid: Pyramid, square: Square) -> Sides:
 def _by_sides(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
     """A ragged outline depends a little on where the fit began, so it is fitted again and the two are averaged."""
     estimate, sides, ridges = _fit(pyramid, sides)
-    if estimate.sure and estimate.doubt - 1 / estimate.outline.diagonal > RAGGED_DOUBT:
+    if estimate.sure and np.abs(sides.edges).min() < RAGGED_EDGE and estimate.outline.diagonal > RAGGED_PX:
         again = _fit(pyramid, sides._replace(outline=estimate.outline))[0]
         both = (estimate.outline.vertices, again.outline.vertices)
         vertices = np.average(both, axis=0, weights=(estimate.doubt**-2, again.doubt**-2))

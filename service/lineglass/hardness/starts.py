@@ -18,13 +18,13 @@ FINE_LEVEL = 1
 FINE_DIAGONAL_PX = 50
 """The largest diagonal of that level."""
 LEAST_SCORE = 0.2
-STRONG_SCORE = 0.55
+STRONG_SCORE = 0.6
 """A clean indentation scores more than this, and little else does."""
 WEAK_PEAKS, MOST_PEAKS = 12, 400
 """Of one kind on one level: how many are kept whatever their score, and how many strong ones."""
 CELL = 4
-OFF_CENTRE_COST = 0.5
-"""Operators put the indentation near the centre: a start at the frame's edge ranks a quarter lower."""
+OFF_CENTRE_COST = 0.8
+"""Operators put the indentation near the centre: a start at the frame's edge ranks 40% lower."""
 
 BLOB_LEVEL = 3
 BLOB_SIGMAS = (1.3, 2.4)

@@ -5,6 +5,7 @@ The image is kept as one padded row of bytes, in which a shift in any direction 
 """
 
 import math
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -27,6 +28,8 @@ ARM_MIDDLE = 5.0
 NEIGHBOURHOOD = 11
 STIFFNESS = 6
 """A gradient counts 70% when its square is this many times the square of its neighbourhood's mean."""
+MOST_STRENGTH = 72
+"""A gradient counts at most this towards its neighbourhood, so that a bright facet does not hide the dark ones."""
 FULL_SCORE = 125
 PAD = 13
 BLOCK = 8192
@@ -50,11 +53,16 @@ def match_templates(grey: Grey) -> tuple[Signed, Signed]:
     dx, dy = cv2.spatialGradient(grey, borderType=cv2.BORDER_REPLICATE)
     strength = cv2.addWeighted(cv2.convertScaleAbs(dx), 0.5, cv2.convertScaleAbs(dy), 0.5, 0)
     planes = np.zeros((12, rows + 2 * PAD, width), np.int8)
-    around = np.asarray(cv2.blur(strength, (NEIGHBOURHOOD, NEIGHBOURHOOD)), np.uint8)
+    around = np.asarray(cv2.blur(np.minimum(strength, MOST_STRENGTH), (NEIGHBOURHOOD, NEIGHBOURHOOD)), np.uint8)
     _normalise(np.asarray(dx, np.int16), np.asarray(dy, np.int16), around, planes)
-    taps, limbs = ((offsets.real + width * offsets.imag).astype(np.int64) for offsets in (_TAPS, _LIMBS))
-    _match(planes.reshape(12, -1), taps, limbs, width)
+    _match(planes.reshape(12, -1), *_shifts(width), width)
     return planes[8:10, PAD:-PAD, :columns], planes[10:12, PAD:-PAD, :columns]
+
+
+@lru_cache(maxsize=32)
+def _shifts(width: int) -> tuple[Shifts, Shifts]:
+    taps, limbs = ((offsets.real + width * offsets.imag).astype(np.int64) for offsets in (_TAPS, _LIMBS))
+    return taps, limbs
 
 
 @kernel

@@ -101,11 +101,11 @@ def slide_onto_ridges(outline: Outline, tips: TipLines, ridge_ends: Floats) -> O
     The line with more support is believed, and in a tie the inner one, since dirt and grain boundaries that touch
     an indentation only ever add to it.
     """
-    radial = ridge_ends - np.roll(ridge_ends, 2, axis=0)
+    radial = ridge_ends - ridge_ends[[2, 3, 0, 1]]
     radial /= np.hypot(*radial.T)[:, None] + 1e-9
     lateral = radial[:, ::-1] * (1, -1)
     beside = ((outline.vertices - ridge_ends) * lateral).sum(axis=1)
-    leaving, arriving = tips.support[:, 0], np.roll(tips.support[:, 1], 1)
+    leaving, arriving = tips.support[:, 0], tips.support[[3, 0, 1, 2], 1]
     slack = RIDGE_SLACK * outline.diagonal / 2
     excess = (beside - beside.clip(-slack, slack)) * (np.minimum(leaving, arriving) < DOUBTFUL_SUPPORT)
     inner_share = np.where(beside > 0, leaving, arriving) ** 3 / (leaving**3 + arriving**3 + 1e-9)
