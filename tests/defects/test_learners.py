@@ -42,6 +42,7 @@ def test_the_network_learns_a_curved_boundary_from_the_samples_that_weigh():
     outside = np.hypot(*(samples - 100).T) > 35
     targets = np.column_stack([outside, np.where(outside, np.nan, 0)]).astype(np.float32)
     targets[4000:, 0] = ~outside[4000:]
-    network = train_network(samples, targets, np.float32(np.arange(8000) < 4000), hidden=(16, 8), steps=600, seed=0)
+    weights, groups = np.float32(np.arange(8000) < 4000), np.arange(8000)
+    network = train_network(samples, targets, weights, groups, hidden=(16, 8), steps=600, seed=0)
     odds = network.log_odds(samples[4000:].T)[0]
     assert np.mean(odds[outside[4000:], None] > odds[~outside[4000:]]) > 0.99

@@ -55,7 +55,7 @@ def test_a_region_still_unsure_after_the_last_round_rejects():
 
 
 def test_a_region_far_from_everything_taught_rejects_however_harmless_its_odds():
-    findings = judge(Scripted([piece(-6, oddness=20)]))
+    findings = judge(Scripted([piece(-4, oddness=20)]))
     assert (findings.reason, findings.regions[0].label, findings.regions[0].defect) == (Reason.UNSURE, "unknown", True)
 
 

@@ -15,13 +15,17 @@ from lineglass.defects.stored import Floats, Stored
 DEFECT, STRANGE = 0, 1
 """The networks' outputs: like a taught defect, and foreign to the taught surface."""
 FLOOR = -10.0
-"""The lowest saliency, in log odds. Cells that are not searched have it too."""
+"""The lowest saliency, in log odds. Cells that are not searched lie under it, so no seed starts there."""
 SHORTLIST = 360
 """How many of the cells that the gate finds most like a defect go on to the panel."""
 STRANGE_SHORTLIST = 80
 MIN_PEAK = -2.5
+"""A fainter peak is no candidate, unless the part has no other."""
 SEED_DROP = 2.0
-"""A seed holds the cells around its peak that lie within this of it, or are more likely defect than not."""
+"""A seed holds the cells around its peak that lie within this of it, or are more likely defect than not.
+
+Where the peak stands little above the rest of the part, the seed keeps to its upper slopes.
+"""
 
 
 @dataclass(frozen=True)
@@ -52,10 +56,12 @@ class Rater(Stored):
 def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK) -> Iterator[Seed]:
     """The salient places, best first. The best is given however faint it is, so that every part gets a score."""
     left = _smooth(saliency)
+    ground = max(float(np.median(left[::3, ::3])), FLOOR)
     _, peak, _, (x, y) = cv2.minMaxLoc(left)
     while True:
         grown = np.zeros(np.add(left.shape, 2), np.uint8)
-        drop = min(max(SEED_DROP, peak), (peak - FLOOR) / 2)
+        height = max(peak - ground, 0)
+        drop = max(min(SEED_DROP, height / 4), min(peak, height / 2))
         cv2.floodFill(left, grown, (x, y), 0, drop, 0, 8 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY)
         inside = grown[1:-1, 1:-1]
         yield Seed(np.argwhere(inside)[:, ::-1], (x, y), peak)

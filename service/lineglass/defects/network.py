@@ -19,6 +19,9 @@ STAGES = 3
 """After each, negatives are drawn afresh in proportion to how wrong the network still is about them."""
 EASY_WEIGHT = 0.005
 """What a negative still weighs once the network is sure of it."""
+FOCUS = 0.7
+MAX_FOCUS_ODDS = 0.0
+"""Within its group, a positive weighs exp(`FOCUS` times its log odds), counting the odds up to this."""
 CHUNK = 4096
 
 
@@ -52,11 +55,19 @@ class Network(Stored):
 
 
 def train_network(
-    samples: Floats, targets: Floats, weights: Floats, *, hidden: tuple[int, ...], steps: int, seed: int
+    samples: Floats,
+    targets: Floats,
+    weights: Floats,
+    groups: NDArray[np.intp],
+    *,
+    hidden: tuple[int, ...],
+    steps: int,
+    seed: int,
 ) -> Network:
     """Fit (samples, inputs) to (samples, outputs) by AdamW on the cross-entropy. A target of NaN is left out.
 
-    Samples are drawn in proportion to their weights, so one that weighs 0 is never seen.
+    Samples are drawn in proportion to their weights, so one that weighs 0 is never seen. The positives of a group
+    keep their joint weight, but it drifts to the most convincing: a loosely drawn mask holds sound surface too.
     """
     random = np.random.default_rng(seed)
     positive = (targets > 0).any(1)
@@ -72,8 +83,8 @@ def train_network(
         layer[:-1] = random.standard_normal(layer[:-1].shape) / np.sqrt(len(layer))
 
     for stage, stretch in enumerate(np.array_split(np.arange(1, steps + 1), STAGES)):
-        hardness = _hardness(_export(layers, mean, gain), samples, weights) if stage else 1
-        batches = _draw(weights * positive, weights * ~positive * hardness, len(stretch), random)
+        drawn = _reweigh(_export(layers, mean, gain), samples, weights, positive, groups) if stage else weights
+        batches = _draw(drawn * positive, drawn * ~positive, len(stretch), random)
         for step, batch in zip(stretch.tolist(), batches, strict=True):
             start = random.integers(len(noise) - BATCH)
             _backpropagate(samples[batch] * gain + noise[start : start + BATCH], targets[batch], layers, layer_slopes)
@@ -98,12 +109,17 @@ def _draw(positives: Floats, negatives: Floats, batches: int, random: np.random.
     return np.hstack(sides)
 
 
-def _hardness(network: Network, samples: Floats, weights: Floats) -> Floats:
+def _reweigh(
+    network: Network, samples: Floats, weights: Floats, positive: NDArray[np.bool_], groups: NDArray[np.intp]
+) -> Floats:
     odds = np.zeros(len(samples), np.float32)
     for start in range(0, len(samples), CHUNK):
         if weights[start : start + CHUNK].any():
             odds[start : start + CHUNK] = network.log_odds(samples[start : start + CHUNK].T).max(0)
-    return _sigmoid(odds) + np.float32(EASY_WEIGHT)
+    factors = _sigmoid(odds) + np.float32(EASY_WEIGHT)
+    credit, owners = np.exp(FOCUS * np.clip(odds[positive], -20, MAX_FOCUS_ODDS)), groups[positive]
+    factors[positive] = credit * np.bincount(owners)[owners] / np.bincount(owners, credit)[owners]
+    return weights * factors
 
 
 def _sigmoid(odds: Floats) -> Floats:

@@ -24,6 +24,8 @@ LAST_CONFIDENCE = 0.05
 """The paper's threshold. A region under it after the last round is unsure, and its part is rejected."""
 SALIENCY_SHARE = 0.3
 """Of a region's log odds. Far from its prototypes a PNN's odds are erratic, while the saliency stays in order."""
+FAINT_PEAK = -5.0
+"""Under this saliency a region is plain surface, and only there to give its part a score."""
 MAX_SCORE = 100.0
 
 
@@ -116,7 +118,8 @@ class Classifier(Stored):
         opinions = []
         for piece, names, odds, density in zip(pieces, named, *decider.weigh(features), strict=True):
             classes = self.kinds[names[:count].argmax()], HARMLESS[names[count:].argmax()]
-            opinions.append(Opinion(piece, round, float(odds), *classes, bool(density >= decider.min_density)))
+            familiar = bool(density >= decider.min_density or piece.features[PEAK] < FAINT_PEAK)
+            opinions.append(Opinion(piece, round, float(odds), *classes, familiar))
         return opinions
 
 

@@ -40,7 +40,7 @@ class Stranger(NamedTuple):
 
 def survey(scene: Scene, rater: Rater, min_strangeness: float) -> tuple[Iterator[Candidate], Iterator[Stranger]]:
     """The part's candidates and its strangers, best first. Each is worked out only when it is asked for."""
-    maps = np.where(scene.searched, rater.rate(scene.channels), np.float32(FLOOR))
+    maps = np.where(scene.searched, rater.rate(scene.channels), np.float32(FLOOR - 1))
     candidates = (SeededCandidate(scene, maps[DEFECT], seed, rater) for seed in find_seeds(maps[DEFECT]))
     strangers = (
         Stranger(SeededCandidate(scene, maps[STRANGE], seed, rater).pieces(1)[0], seed.peak)

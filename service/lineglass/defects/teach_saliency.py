@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -44,7 +43,7 @@ class Cells:
     weights: Floats
     fold: int
     only_for: int = ANY_FOLD
-    """Cells found hard by one fold's network would tell the others what that fold's teachers look like."""
+    """A hard cell serves only the fold whose scout picked it: that scout has seen the other folds' defects."""
 
 
 class Variations:
@@ -60,12 +59,12 @@ class Variations:
             self._grafts[course.folds[index]] += grafts
         self.count = int(np.clip(len(course.images), *VARIATIONS))
 
-    def defective(self, index: int, picture: Picture, share: float, random: Generator) -> Iterator[Picture]:
+    def defective(self, index: int, picture: Picture, random: Generator) -> Iterator[Picture]:
         """A defective image varied, or a good one with defects from its own fold grafted on."""
         grafts = self._grafts[self._course.folds[index]]
         if not self._course.good[index]:
-            return self.varied(index, lambda: picture, share, random)
-        return self.varied(index, lambda: graft_onto(picture, grafts, random), share if grafts else 0, random)
+            return self.varied(index, lambda: picture, 1, random)
+        return self.varied(index, lambda: graft_onto(picture, grafts, random), 1 if grafts else 0, random)
 
     def varied(self, index: int, make: Callable[[], Picture], share: float, random: Generator) -> Iterator[Picture]:
         """This image's part of `share` times `count` pictures."""
@@ -84,7 +83,7 @@ def teach_saliency(course: Course, variations: Variations) -> list[Rater]:
         weight, fold = course.weights[index], int(course.folds[index])
         few = math.ceil(RANDOM_CELLS / 4 / variations.count)
         cells = [_sample(picture, DEFECT, math.ceil(RANDOM_CELLS / 2 / len(images)), weight, fold, random)]
-        for varied in variations.defective(index, picture, 1, random):
+        for varied in variations.defective(index, picture, random):
             cells.append(_sample(varied, DEFECT, few, weight, fold, random))
         for varied in variations.varied(index, lambda: picture, MARKED_SHARE, random) if course.good[index] else ():
             if (marked := paint_marks(varied, random)).shows_part:
@@ -139,12 +138,19 @@ def _train(
     channels = np.empty((sum(len(each.weights) for each in cells), cells[0].channels.shape[1]), np.float32)
     np.concatenate([each.channels for each in cells], out=channels)
     targets = np.concatenate([each.targets for each in cells])
+    groups = np.repeat(np.arange(len(cells)), [len(each.weights) for each in cells])
 
-    def train(job: Any) -> Network:
+    def train(job: tuple[int, ...]) -> Network:
         fold, member = job
         allowed = [each.weights * (each.fold != fold and each.only_for in (ANY_FOLD, fold)) for each in cells]
         return train_network(
-            channels, targets, np.concatenate(allowed), hidden=sizes[member], steps=steps, seed=fold * count + member
+            channels,
+            targets,
+            np.concatenate(allowed),
+            groups,
+            hidden=sizes[member],
+            steps=steps,
+            seed=fold * count + member,
         )
 
     networks = course.each(stage, train, np.ndindex(course.fold_count, count))
