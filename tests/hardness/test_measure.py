@@ -143,6 +143,16 @@ def test_a_doubtful_centre_is_not_displaced_by_a_sharp_neighbour(blur_px):
     assert second.status == "ok"
 
 
+@pytest.mark.parametrize(
+    ("angle", "stretch", "reason"), [(0, 1.08, None), (0, 1.3, "not a square"), (45, 1.18, "not a square")]
+)
+def test_unequal_diagonals_are_measured_until_it_is_no_square(angle, stretch, reason):
+    drawn = scene(2, angle_deg=angle)
+    (found,) = measure_indentations(cv2.resize(drawn.image, None, fx=stretch, fy=1))
+    assert found.reason == reason
+    assert np.mean(found.diagonals_px) == pytest.approx(mean_diagonal(drawn.vertices[0] * (stretch, 1)), rel=0.02)
+
+
 def test_blur_asks_for_review():
     (found,) = measure_indentations(scene(blur_px=12).image)
     assert (found.status, found.reason) == ("review", "focus")

@@ -30,6 +30,8 @@ LEAST_DIAGONAL_PX = 26
 
 # What real indentations stay within, as shares of their size.
 USUAL_SKEW = 0.03
+MOST_SKEW = 0.06
+"""That of diagonals which differ by 12%. Clean sides further from square, with no ridges, are something else."""
 USUAL_PILE_UP = 0.03
 USUAL_BOW = 0.05
 USUAL_BLUR = 0.01
@@ -156,6 +158,7 @@ def weigh_sides(outline: Outline, sides: Sides, band: Band, tips: TipLines, ridg
         0.2 * _over(TRACE_OF_SUPPORT, evidence.mean_support),
         0.17 * _over(CLEAN_EDGE, edges[1] if placed_by_ridges else edges[0]),
         0.65 * _over(sum(map(abs, bows)) / 4, USUAL_BOW),
+        2.5 * _over(outline.skew, MOST_SKEW) if edges[0] > CLEAN_EDGE and evidence.clarity < CLEAR_ARM else 0,
         0.6 * _over(blur, USUAL_BLUR),
         0.7 * _over(abs(diagonal - sides.outline.diagonal), 0.5 + 0.012 * diagonal) / diagonal,
         0.25 * _over(-sum(bows) / 4, 0),
@@ -220,13 +223,14 @@ def better(by_sides: Estimate, by_ridges: Estimate) -> Estimate:
 
 def framed(estimate: Estimate, sides: Sides, size: tuple[int, int]) -> Estimate:
     """Mark an estimate that the frame cuts or may cut, and one too small to measure."""
-    if estimate.outline.margin(size) < 1 + estimate.outline.diagonal * 80 * min(estimate.doubt, MOST_DOUBT) ** 2:
+    margin = estimate.outline.margin(size)
+    # A side that the frame hides leaves some doubt but can be far out, so the clearance grows faster than the doubt.
+    if margin < 1 + estimate.outline.diagonal * 80 * min(estimate.doubt, MOST_DOUBT) ** 2:
         # Most of the evidence is out of sight, so one clean corner is enough to mention it.
         clean = np.abs(sides.edges) > CLEAN_CUT_EDGE
-        shows = estimate.outline.margin(size) < 0 and (clean & np.roll(clean, 1)).any()
-        return estimate._replace(
-            whole=False, flaw="cut off", log_odds=max(estimate.log_odds, 0 if shows else -math.inf)
-        )
+        shows = margin < 0 and (clean & np.roll(clean, 1)).any()
+        log_odds = max(estimate.log_odds, 0) if shows else estimate.log_odds
+        return estimate._replace(whole=False, flaw="cut off", log_odds=log_odds)
     if estimate.outline.diagonal < LEAST_DIAGONAL_PX:
         return estimate._replace(log_odds=min(estimate.log_odds, -1), flaw="too small")
     return estimate

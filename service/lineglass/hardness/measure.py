@@ -1,5 +1,7 @@
 """Find and measure the Vickers indentations in an image."""
 
+import gc
+
 import numpy as np
 
 from lineglass.hardness.indentation import Indentation
@@ -25,6 +27,11 @@ def measure_indentations(image: Image) -> list[Indentation]:
 
 
 def warm_up() -> None:
-    """Load every kernel, so that the first image is as quick as the rest."""
+    """Load every kernel, so that the first image is as quick as the rest.
+
+    Objects that exist by now are also taken out of the garbage collector's sight: a full pass over Numba's would
+    stall some later image for several times its own duration.
+    """
     offsets = np.abs(np.arange(-50, 51))
     measure_indentations(np.add.outer(offsets, offsets) > 35)
+    gc.freeze()

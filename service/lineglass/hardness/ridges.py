@@ -20,6 +20,7 @@ COLUMNS = 72
 LEARNT_FROM, LEARNT_TO = 13, 39
 """The columns that give the cross-section: clear of the glare at the apex, and of the sides near the tip."""
 ROOT_TO = 21
+"""Those of them that count as near the apex."""
 REACH = 18
 SEEN = 13
 """The cross-section is sought within this many samples of the expected course."""
