@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 from pathlib import Path
 
@@ -105,6 +106,25 @@ def test_a_collecting_specimen_gets_the_cameras_readings(station):
     assert not station.get(earlier)["specimen"]["collecting"]
     station.call("DELETE", path)
     assert "specimen" not in station.get(f"/api/results/{stored['id']}")
+
+
+def test_a_specimen_is_found_in_any_case_and_no_mistake_changes_it(station):
+    path, _ = specimen_of(station, [700], name="Ölpumpe", kind="block")
+    [result] = station.get(path)["results"]
+    assert station.http.put(f"/api/results/{result['id']}/specimen", json={"specimn": 1}).status_code == 422
+    for block in ({"hv": 1e-320}, {"hv": 1e308}, {"hv": 700, "name": "\ud800"}):
+        body = json.dumps({"name": "x", "kind": "block", "block": block})
+        assert station.http.put(path, content=body, headers={"content-type": "application/json"}).status_code == 422
+    assert [one["readings"] for one in station.get("/api/specimens", named="öLP")] == [1]
+    station.call("PUT", f"/api/results/{result['id']}/specimen", json={"specimen": None})
+    assert station.get(path)["results"] == []
+
+
+def test_the_hardness_trend_holds_no_defect_score():
+    board = Board()
+    board.recipes[1] = None
+    board.add_result(sample(1, score=3, conditions={"image_size": (9, 9)}), 0)
+    assert [point.value for point in board.snapshot(0).trend] == [None]
 
 
 def test_the_rate_falls_when_parts_stop():

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.rig import TRIGGERED, ServedStation, indentation_png
+from tests.hardness.readings import NAMES_IN_ORDER
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -72,6 +73,24 @@ def test_a_traverse_from_files_to_its_report(station, page):
     with page.expect_popup() as report:
         page.get_by_role("link", name="Report", exact=True).tap()
     expect(report.value.locator("figure img")).to_have_count(3)
+
+
+def test_files_are_measured_in_the_order_that_the_commands_use(station, page):
+    page.goto(f"{station.url}/#/lab")
+    png, newest_first = indentation_png(700), []
+    for names in NAMES_IN_ORDER:
+        choose_files(page, dict.fromkeys(reversed(names), png))
+        newest_first[:0] = reversed(names)
+        expect(page.locator(".gallery p strong")).to_have_text(newest_first)
+
+
+def test_the_judged_part_of_a_belt_is_pointed_out(station, page):
+    result = station.drop(indentation_png(700))
+    on_belt = {name: value for name, value in result.items() if name != "conditions"} | {"position": [120, 340]}
+    page.route(f"**/api/results/{result['id']}", lambda route: route.fulfill(json=on_belt))
+    page.goto(f"{station.url}/#/results/{result['id']}")
+    expect(page.locator(".judged circle")).to_have_attribute("cy", "340")
+    expect(page.locator(".judged text")).to_contain_text(str(result["part_id"]))
 
 
 def test_the_history_is_searched(station, page):

@@ -7,6 +7,12 @@ from lineglass.hardness.reading import read_indentations
 from lineglass.hardness.recipe import HardnessRecipe
 
 SIZE = (1000, 800)
+NAMES_IN_ORDER = [
+    ["p1.png", "P2.png", "p10.png"],
+    ["0.05mm.png", "0.15mm.png", "0.2mm.png"],
+    ["0,05mm.png", "0,15mm.png", "0,2mm.png"],
+    ["3.1.png", "3.2.png", "3.10.png"],
+]
 
 
 def diamond(wide, tall=None, centre=(500, 400)):

@@ -8,6 +8,7 @@ import pytest
 from pydantic import ValidationError
 
 from lineglass.hardness.calibration import Calibration, read_calibrations, store_calibration
+from lineglass.hardness.conditions import ImageEntry
 from lineglass.hardness.inspector import HardnessInspector
 from lineglass.hardness.recipe import HardnessRecipe
 from lineglass_drivers.errors import InputError
@@ -128,6 +129,7 @@ def test_a_resolved_recipe_needs_no_file(tmp_path):
         ("file,load\na,HV1\nA,HV2\n", "line 3: 'A' is listed above"),
         ("file,load\na,\n", "line 2: load is empty"),
         ("file,load\na,1\n", "line 2: load: '1' is not a load"),
+        ("file,load,load (gf)\na,HV1,500\n", "line 2: its columns give both HV 0.5 and HV 1"),
         ("file,weight\na,HV1\n", "no column named objective, load"),
     ],
 )
@@ -181,3 +183,36 @@ def test_the_diagonal_is_the_same_from_every_depth_and_format():
         assert inspect(image).indentations[0].diagonals_px == pytest.approx(
             expected, abs=0.5 if "jpg" in name else 0.05
         )
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"), [("Load (gf)", "500"), ("Test force [N]", "4,903"), ("Load HV", "0,5"), ("load_g", "HV0.5")]
+)
+def test_a_heading_gives_the_unit_of_its_loads(tmp_path, heading, cell):
+    (tmp_path / "list.csv").write_text(f"File;Objective;{heading}\na;10x;{cell}\n")
+    recipe = HardnessRecipe(objectives=OBJECTIVES, load="HV1", image_list=tmp_path / "list.csv").resolved()
+    assert recipe.conditions("a.png", SIZE).load == "HV 0.5"
+
+
+@pytest.mark.parametrize(
+    ("told", "source", "typed", "um_per_px", "expected"),
+    [
+        ({"name_pattern": "*_{objective}_{load}"}, "a_50x_HV10.png", {"objective": "10x"}, None, (1, "HV 10")),
+        ({"name_pattern": "*_{objective}_{load}"}, "a_50x_HV10.png", {"load": "HV5"}, None, (0.2, "HV 5")),
+        ({"name_pattern": "*_{objective}_{load}"}, "a_50x_HV10.png", {}, 3, (3, "HV 10")),
+        ({"name_pattern": "*_{objective}_{load}"}, "a.png", {"load": "HV5"}, None, (None, "HV 5")),
+        ({"name_pattern": "*_{load}"}, "a.png", {"load": "HV5"}, None, (1, "HV 5")),
+        ({"name_pattern": "*_{load}"}, "a.png", {"objective": "50x"}, None, (0.2, None)),
+        ({"images": {"a": {"load": "HV10"}}}, "a.png", {"objective": "50x"}, None, (0.2, "HV 10")),
+        ({"images": {"a": {"load": "HV10"}}}, "b.png", {"objective": "50x"}, None, (0.2, None)),
+    ],
+)
+def test_what_an_operator_leaves_untyped_never_falls_back_on_the_default(told, source, typed, um_per_px, expected):
+    recipe = HardnessRecipe(objectives=OBJECTIVES, objective="10x", load="HV1", **told)
+    conditions = recipe.for_image(source, ImageEntry(**typed), um_per_px).conditions(source, SIZE)
+    assert (conditions.scale and conditions.scale.um_per_px_x, conditions.load) == expected
+
+
+def test_a_typed_load_keeps_the_listed_edge_distance():
+    recipe = HardnessRecipe(um_per_px=1, images={"a": {"edge_distance_mm": 0.1}})
+    assert recipe.for_image("A.png", ImageEntry(load="HV1")).conditions("A.png", SIZE).edge_distance_mm == 0.1

@@ -46,7 +46,9 @@ def test_another_load_or_no_hv_is_refused():
 
 def test_the_log_gives_each_block_its_own_history(tmp_path):
     log = tmp_path / "checks.jsonl"
-    assert [len(log_check(log, checked(name=name))) for name in "ABA"] == [1, 1, 2]
+    checks = [checked(name="A"), checked(name="B"), checked(READINGS[:4], name="A")]
+    assert [len(log_check(log, check)) for check in (*checks, checks[-1])] == [1, 1, 2, 2]
+    assert len(log.read_text().splitlines()) == 3
     log.write_text("other\n")
     with pytest.raises(InputError, match="line 1"):
         log_check(log, checked())

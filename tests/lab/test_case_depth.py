@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from lineglass.lab.case_depth import case_hardening_depth, core_hardness, nitriding_depth
 from lineglass.lab.traverse import Traverse, parse_depths
 from lineglass_drivers.errors import InputError
-from tests.hardness.readings import findings
+from tests.hardness.readings import NAMES_IN_ORDER, findings
 
 
 def traverse(*values, load="HV1"):
@@ -21,6 +21,7 @@ def traverse(*values, load="HV1"):
         ((700, 550, 400), 0.2, None),
         ((700, None, 600, 500), 0.35, None),
         ((500, 700, 400), 0.25, "nearest the surface"),
+        ((700, 600, 400, 540), 0.225, "rises again by 140 HV at 0.4 mm"),
         ((700, 600), None, "extend the traverse"),
         ((700, 500, 600), None, "extend the traverse"),
         ((500, 400), None, "nowhere above"),
@@ -45,6 +46,8 @@ def test_nhd_from_the_deepest_readings():
     assert (case.limit_hv, case.depth_mm) == pytest.approx((350, 0.2 + 0.1 * 100 / 140))
     with pytest.raises(InputError, match="only 1 of the 2"):
         core_hardness(traverse(800, 300, None), 2)
+    with pytest.raises(InputError, match="differ by 200 HV, so they are not all in the core"):
+        core_hardness(traverse(700, 600, 500, 400), 3)
 
 
 @given(st.permutations(range(6)))
@@ -61,9 +64,10 @@ def test_typed_depths(text):
     assert parse_depths(text) == [0.1, 0.5, 1.25]
 
 
-def test_numbered_files_pair_by_their_numbers():
-    results = [findings(600, name) for name in ("p1.png", "p10.png", "p2.png")]
-    assert [point.source for point in Traverse.at_depths(results, [1, 2, 3]).points] == ["p1.png", "p2.png", "p10.png"]
+@pytest.mark.parametrize("names", NAMES_IN_ORDER)
+def test_numbered_files_pair_by_their_numbers(names):
+    results = [findings(600, name) for name in sorted(names)]
+    assert [point.source for point in Traverse.at_depths(results, [1, 2, 3]).points] == names
 
 
 def test_depths_from_a_table_by_file_or_in_order():

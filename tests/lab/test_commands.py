@@ -47,7 +47,9 @@ def test_from_a_micrometer_to_a_report(lineglass, tmp_path):
         scene = render_indentations(1, size=(800, 600), diagonal_px=Load(1).diagonal_um(hv) / 0.25)
         cv2.imwrite(tmp_path / "images" / f"{name}.png", scene.image)
 
-    assert "0.25" in lineglass("calibrate", "micrometer.png", "--objective", "40x", "--division-um", "10").stdout
+    calibrate = "calibrate", "micrometer.png", "--objective", "40x", "--division-um", "10"
+    assert "pixels taken as square" in json.loads(lineglass(*calibrate, "--json").stdout)["basis"]
+    assert "0.25" in lineglass(*calibrate).stdout
     case = lineglass("case-depth", "images", "--station", "lab.toml", "--depths", "0,1 0,2 0,4", "--json")
     assert json.loads(case.stdout)["depth_mm"] == pytest.approx(0.2 + 0.2 * 70 / 220, abs=0.03)
 

@@ -1,6 +1,7 @@
 import os
+import re
 import shutil
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 
 import cv2
 import numpy as np
@@ -8,9 +9,14 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from lineglass.findings import failure
+from lineglass.hardness.calibration import ReferenceBlock
 from lineglass.history.records import Correction
+from lineglass.lab.block_check import check_block
+from lineglass.lab.case_depth import case_hardening_depth
 from lineglass.lab.report import CSV_HEADER, Report, csv_rows, render_report
 from lineglass.lab.results import LabResult
+from lineglass.lab.traverse import Traverse
+from lineglass_drivers.reasons import Reason
 from tests.hardness.readings import SIZE, findings
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
@@ -72,3 +78,16 @@ def test_a_picture_is_the_evidence_or_a_source_that_was_not_overwritten(tmp_path
     os.utime(tmp_path / "a.png", (NOW.timestamp() + written_after_s,) * 2)
     result = LabResult(**dict(findings(600, str(tmp_path / "a.png"))), time=NOW, image=image)
     assert ("<img" in render_report(Report([result], NOW, data=tmp_path / "history"))) == shown
+
+
+def test_a_traverse_under_one_file_name_keeps_its_depths_and_ignores_part_limits():
+    results = [findings(hv).model_copy(update={"reason": Reason.OUT_OF_TOLERANCE}) for hv in (700, 400)]
+    html = render_report(Report(results, NOW, case_depth=case_hardening_depth(Traverse.at_depths(results, [0.1, 0.3]))))
+    assert re.findall(r'"number">(0\.\d00)<', html) == ["0.100", "0.300"]
+    assert "Rejected" not in html
+
+
+def test_block_checks_are_dated_in_the_reports_zone():
+    checks = [check_block(RESULTS[:2], ReferenceBlock(hv=600), NOW)] * 2
+    issued = NOW.astimezone(timezone(timedelta(hours=9))) + timedelta(days=1)
+    assert "2026-03-01 09:00" in render_report(Report(RESULTS[:2], issued, block_checks=checks))

@@ -41,7 +41,10 @@ async def _explain(_: Request, error: Exception) -> JSONResponse:
         case InputError():
             status, detail = 400, str(error)
         case RequestValidationError():
-            problems = [(".".join(map(str, one["loc"][1:])), one["msg"]) for one in error.errors()[:5]]
+            problems = [
+                (".".join(map(str, one["loc"][1:])), one["msg"].removeprefix("Value error, "))
+                for one in error.errors()[:5]
+            ]
             status, detail = 422, "; ".join(": ".join(filter(None, problem)) for problem in problems)
         case _:
             status, detail = 503, f"the disk failed: {cause_of(error)}"

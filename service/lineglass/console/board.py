@@ -93,7 +93,7 @@ class Board:
             result_age_s=round(now_s - recent[-1].at_s, 2) if recent else None,
             rejects=list(self._rejects.copy()),
             trend=[
-                TrendPoint(value=result.hv or result.score, accepted=result.reason is Reason.OK)
+                TrendPoint(value=result.hv if result.conditions else result.score, accepted=result.reason is Reason.OK)
                 for _, result in recent[-TREND_RESULTS:]
                 if result.recipe_number == number
             ],

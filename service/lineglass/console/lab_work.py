@@ -1,7 +1,6 @@
 """Apply the lab's maths to a stored specimen, for the page and for its report."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -10,7 +9,7 @@ from lineglass.history.records import StoredResult
 from lineglass.history.specimens import Specimen
 from lineglass.judgement import Record
 from lineglass.lab import figures, report
-from lineglass.lab.block_check import BlockCheck, check_block, read_checks
+from lineglass.lab.block_check import BlockCheck, check_block, history_up_to, read_checks
 from lineglass.lab.case_depth import CHD_LIMIT_HV, CaseDepth, case_hardening_depth, core_hardness, nitriding_depth
 from lineglass.lab.series import Series, summarise_series
 from lineglass.lab.traverse import Traverse, parse_depths
@@ -81,12 +80,9 @@ def _case_depth(specimen: Specimen, results: Sequence[StoredResult]) -> Evaluati
         case = case_hardening_depth(traverse, specimen.limit_hv or CHD_LIMIT_HV)
     else:
         case = nitriding_depth(traverse, specimen.core_hv or core_hardness(traverse, CORE_READINGS))
-    depths_mm = defaultdict(list)  # a name may be dropped twice, and the traverse may have its own order
-    for point in traverse.points:
-        depths_mm[point.source].append(point.depth_mm)
     return Evaluation(
         case_depth=case,
-        depths_mm=[depths_mm[result.source].pop(0) for result in results],
+        depths_mm=traverse.depths_of(results),
         figures=figures.case_depth_figures(case),
         notes=case.notes,
         chart=report.case_depth_chart(case),
@@ -98,9 +94,8 @@ def _block(specimen: Specimen, results: Sequence[StoredResult], folder: Path) ->
     if specimen.block is None:
         raise InputError("give the block's certified hardness")
     check = check_block(results, specimen.block, results[-1].time)
-    identity = check.block.name, check.block.hv, check.load
-    logged = [one for one in read_checks(folder / BLOCK_LOG) if (one.block.name, one.block.hv, one.load) == identity]
-    checks = [*(one for one in logged if one.time <= check.time and one != check), check]
+    logged = read_checks(folder / BLOCK_LOG)
+    checks = history_up_to(check, logged)
     return Evaluation(
         block_checks=checks,
         recorded=check in logged,

@@ -10,9 +10,9 @@ from pydantic import ConfigDict, Field
 from lineglass import __version__
 from lineglass.findings import Findings
 from lineglass.hardness.calibration import UmPerPx
+from lineglass.hardness.conditions import ImageEntry
 from lineglass.hardness.loads import LoadText
 from lineglass.hardness.reading import read_vertices
-from lineglass.hardness.recipe import HardnessRecipe
 from lineglass.hardness.rules import Vertices
 from lineglass.history.database import Database
 from lineglass.history.images import encode_png, remove_image, write_image
@@ -23,7 +23,7 @@ from lineglass.inspection import Inspector
 from lineglass.judgement import Record
 from lineglass.recipe import LoadedRecipe, Recipe
 from lineglass.station.result import Result
-from lineglass.validation import amended, validated
+from lineglass.validation import amended
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
 from lineglass_drivers.reasons import Reason
@@ -32,7 +32,7 @@ KEPT_INSPECTORS = 4
 
 
 class TypedConditions(Record):
-    """Any of these takes the place of the recipe's name pattern or image list."""
+    """Each of these takes the place of what the recipe, the file's name or the image list says of it."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -48,14 +48,11 @@ class Bench:
         self.inspector = lru_cache(KEPT_INSPECTORS)(Inspector)
 
 
-def under_conditions(loaded: LoadedRecipe, typed: TypedConditions) -> LoadedRecipe:
-    given = {name: getattr(typed, name) for name in TypedConditions.model_fields if getattr(typed, name)}
-    if not given or loaded.recipe.hardness is None:
+def under_conditions(loaded: LoadedRecipe, name: str, typed: TypedConditions) -> LoadedRecipe:
+    if not (typed.objective or typed.um_per_px or typed.load) or loaded.recipe.hardness is None:
         return loaded
-    replaced: dict[str, object] = {"name_pattern": None, "images": {}}
-    if typed.um_per_px:
-        replaced |= {"objective": None, "objectives": {}}
-    hardness = validated(HardnessRecipe, {**dict(loaded.recipe.hardness), **replaced, **given}).resolved()
+    entry = ImageEntry(objective=typed.objective or None, load=typed.load)
+    hardness = loaded.recipe.hardness.for_image(name, entry, typed.um_per_px)
     return LoadedRecipe(amended(loaded.recipe, hardness=hardness), loaded.model)
 
 

@@ -16,6 +16,7 @@ from lineglass_drivers.frame import Image
 MAX_PIXEL_ASPECT = 1.25
 """Scales further apart than this come from different objectives or divisions, not from the camera."""
 MAX_BLOCK_SPREAD = 1.1
+SQUARE = "; pixels taken as square"
 
 NamedImages = Iterable[tuple[str, Image]]
 T = TypeVar("T")
@@ -28,7 +29,7 @@ def from_micrometer(images: NamedImages, division_um: float, date: datetime.date
     scales, uncertainty = scales_of_rulings(rulings, division_um), max(one.relative_uncertainty for one in rulings)
     basis = "; ".join(f"{one.lines} lines along {one.axis}, {one.pitch_px:.2f} px apart" for one in rulings)
     if len({ruling.axis for ruling in rulings}) == 1:
-        basis += "; pixels taken as square"
+        basis += SQUARE
     return _calibration(scales, uncertainty, image_size=size, date=date, method="stage micrometer"), basis
 
 
@@ -38,7 +39,8 @@ def from_length(
     """From the pixels that one known length covers along a row and down a column. The images give only their size."""
     size, _ = _examine(images, lambda image: None)
     scales, uncertainty = (length_um / lengths_px[0], length_um / lengths_px[1]), HAND_UNCERTAINTY_PX / min(lengths_px)
-    return _calibration(scales, uncertainty, image_size=size, date=date, method="known length"), f"{length_um:g} µm"
+    basis = f"{length_um:g} µm" + (SQUARE if scales[0] == scales[1] else "")
+    return _calibration(scales, uncertainty, image_size=size, date=date, method="known length"), basis
 
 
 def from_block(images: NamedImages, diagonal_um: float, date: datetime.date) -> tuple[Calibration, str]:
@@ -55,7 +57,7 @@ def from_block(images: NamedImages, diagonal_um: float, date: datetime.date) -> 
     scatter_px = 2 * statistics.stdev(diagonals_px) / math.sqrt(count) if count > 1 else 0
     scale, uncertainty = diagonal_um / mean_px, math.hypot(measuring_px, scatter_px) / mean_px
     calibration = _calibration((scale, scale), uncertainty, image_size=size, date=date, method="reference block")
-    return calibration, f"a mean diagonal of {mean_px:.2f} px is {diagonal_um:.2f} µm (n = {count})"
+    return calibration, f"a mean diagonal of {mean_px:.2f} px is {diagonal_um:.2f} µm (n = {count}){SQUARE}"
 
 
 def _examine(images: NamedImages, find: Callable[[Image], T]) -> tuple[ImageSize, list[T]]:

@@ -5,9 +5,9 @@ import math
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, PositiveInt, ValidationError
 
-from lineglass.hardness.loads import LoadText
+from lineglass.hardness.loads import MAX_HV, LoadText
 from lineglass.judgement import Point
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.settings import Settings
@@ -49,15 +49,15 @@ class Calibration(Scale):
 class ReferenceBlock(Settings):
     """A certified block, and how closely the tester must reproduce it."""
 
-    name: str = ""
+    name: str = Field("", max_length=200)
     """Its serial number."""
-    hv: PositiveFloat
+    hv: float = Field(ge=1, le=MAX_HV)
     """Its certified hardness."""
     load: LoadText | None = None
     """The load that it is certified for. Readings at another are refused."""
-    max_bias_percent: PositiveFloat | None = None
+    max_bias_percent: float | None = Field(None, gt=0, le=100)
     """How far the mean may lie from the certified hardness, as a percentage of it."""
-    max_repeatability_percent: PositiveFloat | None = None
+    max_repeatability_percent: float | None = Field(None, gt=0, le=100)
     """The largest range of the readings, as a percentage of their mean."""
     min_readings: int = Field(5, ge=2)
     """A check with fewer does not pass."""

@@ -11,15 +11,19 @@ from typing import Literal, TypeVar
 from pydantic import NonNegativeFloat
 
 from lineglass.hardness.calibration import ImageSize, Scale
-from lineglass.hardness.loads import LOAD_SYNTAX, LoadText, parse_load
+from lineglass.hardness.loads import KGF_PER_UNIT, LOAD_SYNTAX, LoadText, parse_load
 from lineglass.judgement import Record
-from lineglass.tables import read_table
+from lineglass.tables import Row, read_table
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.settings import Settings
 
 MAX_WILDCARDS = 4
 FILE_COLUMN = ("file", "image", "file name", "image file", "image name", "source")
 T = TypeVar("T")
+
+_LOAD_HEADINGS = ("load", "test load", "force", "test force")
+_LOAD_COLUMNS = {"load": "", **{f"load ({unit})": unit for unit in KGF_PER_UNIT}, "load (HV)": "kgf"}
+"""A heading may give the unit of the bare numbers under it."""
 
 Material = Literal["steel", "light_metal"]
 """`steel` stands for steel, copper and their alloys; `light_metal` for light metals, lead, tin and their alloys."""
@@ -75,8 +79,8 @@ def read_image_list(path: Path) -> dict[str, ImageEntry]:
         path,
         FILE_COLUMN,
         optional=[
-            ("objective", "lens", "magnification"),
-            ("load", "test load", "force", "test force"),
+            ("objective", "lens", "objective lens", "magnification"),
+            *(tuple(column.replace("load", heading) for heading in _LOAD_HEADINGS) for column in _LOAD_COLUMNS),
             "edge_distance_mm",
         ],
     )
@@ -89,7 +93,7 @@ def read_image_list(path: Path) -> dict[str, ImageEntry]:
             raise row.error(f"edge_distance_mm is negative: {edge_distance_mm:g}")
         entry = ImageEntry(
             objective=row.text("objective") if "objective" in row.cells else None,
-            load=str(row.parse("load", parse_load)) if "load" in row.cells else None,
+            load=_load_of(row),
             edge_distance_mm=edge_distance_mm,
         )
         if entries.setdefault(file_key(row.text("file")), entry) != entry:
@@ -119,6 +123,17 @@ def entry_from_name(pattern: str, source: str, objectives: Iterable[str]) -> Ima
         raise InputError(f"the name {name!r} matches the pattern {pattern!r} in more than one way")
     load = first.groupdict().get("load")
     return ImageEntry(objective=first.groupdict().get("objective"), load=load and str(parse_load(load)))
+
+
+def _load_of(row: Row) -> str | None:
+    def read(column: str) -> str:
+        unit = "" if re.search("[a-z]", row.text(column), re.IGNORECASE) else _LOAD_COLUMNS[column]
+        return str(row.parse(column, lambda text: parse_load(f"{text} {unit}".strip())))
+
+    loads = sorted({read(column) for column in _LOAD_COLUMNS if column in row.cells})
+    if len(loads) > 1:
+        raise row.error(f"its columns give both {' and '.join(loads)}")
+    return loads[0] if loads else None
 
 
 def _without_suffix(name: str) -> str:

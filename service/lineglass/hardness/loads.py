@@ -22,8 +22,10 @@ NOMINAL_KGF = (
 NOMINAL_TOLERANCE = 0.001
 """A force this close to a nominal one is that one, rounded: 9.8 N is HV 1."""
 USUAL_DWELL_S = (10, 15)
+MAX_HV = 15_000
+"""Harder than diamond."""
 
-_KGF_PER_UNIT = {
+KGF_PER_UNIT = {
     "kgf": 1,
     "kg": 1,
     "kp": 1,
@@ -33,7 +35,7 @@ _KGF_PER_UNIT = {
     "mn": 1e-3 / NEWTONS_PER_KGF,
 }
 _AMOUNT = r"(?:\d{1,7}(?:[.,]\d{1,12})?|[.,]\d{1,12})"
-LOAD_SYNTAX = rf"hv[ _]?{_AMOUNT}|{_AMOUNT}[ _]?(?:{'|'.join(_KGF_PER_UNIT)})"
+LOAD_SYNTAX = rf"hv[ _]?{_AMOUNT}|{_AMOUNT}[ _]?(?:{'|'.join(KGF_PER_UNIT)})"
 """A regular expression for a load, to be matched ignoring case."""
 
 
@@ -73,7 +75,7 @@ def parse_load(text: str) -> Load:
     amount = re.sub(r"[^\d.,]", "", words)
     if re.fullmatch(r"0\d+", amount):
         raise InputError(f"{text!r} could mean 0.{amount[1:]} or {int(amount)}: write the one that is meant")
-    kgf_per_unit = _KGF_PER_UNIT.get(re.sub(r"[^a-z]", "", words), 1)
+    kgf_per_unit = KGF_PER_UNIT.get(re.sub(r"[^a-z]", "", words), 1)
     forces = {_nominal(value * kgf_per_unit) for value in number_meanings(amount).values()}
     possible = sorted(kgf for kgf in forces if NOMINAL_KGF[0] <= kgf <= NOMINAL_KGF[-1])
     if not possible:

@@ -27,6 +27,7 @@ from lineglass.hardness.conditions import (
 from lineglass.hardness.loads import LoadText
 from lineglass.hardness.reading import HardnessFindings, Reading
 from lineglass.hardness.rules import RuleName
+from lineglass.validation import validated
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.reasons import Reason
 from lineglass_drivers.settings import Settings, SettingsPath
@@ -101,6 +102,24 @@ class HardnessRecipe(Settings):
             recipe._calibration(self.objective)
         return recipe
 
+    def for_image(self, source: str, typed: ImageEntry, um_per_px: float | None = None) -> Self:
+        """The recipe for one image whose objective, scale or load an operator gave. Call it on a resolved recipe.
+
+        What is not given still comes from the image's name or the list, and is unknown where they fail to tell it.
+        """
+        try:
+            entry, unknown = self._entry(source), set()
+        except InputError:
+            entry = ImageEntry()
+            unknown = {field for field in ("objective", "load") if self._varies_by_image(field)}
+        fields = dict(self) | dict.fromkeys(("name_pattern", *unknown))
+        fields |= entry.model_dump(include={"objective", "load"}, exclude_none=True)
+        edge = ImageEntry(edge_distance_mm=entry.edge_distance_mm)
+        fields["images"] = {} if edge.edge_distance_mm is None else {source: edge}
+        if um_per_px:
+            fields |= {"um_per_px": um_per_px, "objective": None, "objectives": {}}
+        return validated(type(self), fields | typed.model_dump(exclude_none=True)).resolved()
+
     def conditions(self, source: str, image_size: ImageSize) -> Conditions:
         """The scale and load of one image, or the problem that leaves it without. Call it on a resolved recipe."""
         known = Conditions(image_size=image_size, dwell_s=self.dwell_s, material=self.material)
@@ -125,6 +144,9 @@ class HardnessRecipe(Settings):
         if entry is None:
             raise InputError("this file is not on the image list")
         return entry
+
+    def _varies_by_image(self, field: str) -> bool:
+        return f"{{{field}}}" in (self.name_pattern or "") or any(getattr(one, field) for one in self.images.values())
 
     def _calibration(self, objective: str) -> tuple[str, Calibration]:
         for name, calibration in self.objectives.items():

@@ -41,11 +41,12 @@ class StoredSpecimen(Specimen):
 
 
 def list_specimens(database: Database, limit: int, *, up_to: int, named: str = "") -> list[StoredSpecimen]:
-    """Newest first, from the id `up_to` back. `named` is any part of the name."""
+    """Newest first, from the id `up_to` back. `named` is any part of the name, in any letter case."""
+    database.create_function("casefold", 1, str.casefold)  # SQLite's lower() knows only ASCII
     rows = database.execute(
         "SELECT id, collecting, body, (SELECT count(*) FROM results WHERE specimen = specimens.id) FROM specimens"
-        " WHERE id <= ? AND instr(lower(json_extract(body, '$.name')), lower(?)) ORDER BY id DESC LIMIT ?",
-        (up_to, named, limit),
+        " WHERE id <= ? AND instr(casefold(json_extract(body, '$.name')), ?) ORDER BY id DESC LIMIT ?",
+        (up_to, named.casefold(), limit),
     )
     return [
         StoredSpecimen(**{**dict(Specimen.model_validate_json(body)), "collecting": collecting}, id=id, readings=count)

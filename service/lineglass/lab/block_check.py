@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Sequence
 from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal
 
@@ -90,10 +91,17 @@ def read_checks(log: Path) -> list[BlockCheck]:
 
 
 def log_check(log: Path, check: BlockCheck) -> list[BlockCheck]:
-    """Add a check to a log of JSON lines. Returns that block's checks at that load, ending with this one."""
-    earlier = read_checks(log)
-    unfinished_line = earlier and not log.read_bytes().endswith(b"\n")
-    with log.open("a", encoding="utf-8") as file:
-        file.write("\n" * bool(unfinished_line) + check.model_dump_json() + "\n")
-    identity = check.block.name, check.block.hv, check.load
-    return [one for one in (*earlier, check) if (one.block.name, one.block.hv, one.load) == identity]
+    """Add a check to a log of JSON lines, unless it is there already. Returns its `history_up_to`."""
+    logged = read_checks(log)
+    if check not in logged:
+        unfinished_line = logged and not log.read_bytes().endswith(b"\n")
+        with log.open("a", encoding="utf-8") as file:
+            file.write("\n" * bool(unfinished_line) + check.model_dump_json() + "\n")
+    return history_up_to(check, logged)
+
+
+def history_up_to(check: BlockCheck, logged: Sequence[BlockCheck]) -> list[BlockCheck]:
+    """The earlier checks of the same block at the same load, oldest first, and then this one."""
+    identity = attrgetter("block.name", "block.hv", "load")
+    earlier = [one for one in logged if identity(one) == identity(check) and one.time <= check.time and one != check]
+    return [*sorted(earlier, key=attrgetter("time")), check]

@@ -13,6 +13,8 @@ from lineglass_drivers.errors import InputError
 CHD_LIMIT_HV = 550
 CHD_LOAD = "HV 1"
 NHD_ABOVE_CORE_HV = 50
+SCATTER_HV = 50
+"""Readings in a core differ by less than this."""
 
 Method = Literal["CHD", "NHD"]
 Curve = list[tuple[float, float]]
@@ -46,10 +48,15 @@ def nitriding_depth(traverse: Traverse, core_hv: float) -> CaseDepth:
 
 
 def core_hardness(traverse: Traverse, readings: int) -> float:
-    """The mean of the deepest readings, all of which must count."""
+    """The mean of the deepest readings, all of which must count, and lie where the curve has levelled off."""
     deepest = [point.hv for point in sorted(traverse.points, key=lambda point: point.depth_mm)[-readings:] if point.hv]
     if len(deepest) != readings:
         raise InputError(f"only {len(deepest)} of the {readings} deepest readings have an HV for the core hardness")
+    if (spread := max(deepest) - min(deepest)) > SCATTER_HV:
+        raise InputError(
+            f"the {readings} deepest readings differ by {spread:.0f} HV, so they are not all in the core: "
+            "extend the traverse, or give the core's hardness"
+        )
     return statistics.fmean(deepest)
 
 
@@ -76,6 +83,9 @@ def _case_depth(
         problem = None
         if curve[0][1] <= limit_hv:
             notes = [*notes, "the readings nearest the surface are at or below the limit"]
+        for (_, outer_hv), (depth_mm, inner_hv) in pairwise(curve):
+            if depth_mm > falls_mm[0] and (rise := inner_hv - outer_hv) > SCATTER_HV:
+                notes = [*notes, f"the hardness rises again by {rise:.0f} HV at {depth_mm:g} mm: check the depths"]
     return CaseDepth(
         method=method,
         limit_hv=limit_hv,

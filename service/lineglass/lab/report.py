@@ -56,14 +56,13 @@ def render_report(report: Report, picture: PictureSource | None = None) -> str:
     picture = picture or (lambda index: _stored_image(results[index], report.data))
     # A traverse is not a sample of one hardness, and a block check has figures of its own.
     all_series = [] if report.case_depth or report.block_checks else _series_by_load(results, report)
-    points = report.case_depth.traverse.points if report.case_depth else []
     checks = [check for reading in counted_readings(results) for check in reading.rules]
     return render_page(
         "report.html",
         report=report,
         results=results,
         figures=figures,
-        depths_mm={point.source: f"{point.depth_mm:.3f}" for point in points},
+        depths_mm=report.case_depth.traverse.depths_of(results) if report.case_depth else [],
         not_live=not_live(results),
         test_conditions=_test_conditions(results),
         unchecked_rules=sorted({check.rule for check in checks if check.outcome == "not_checkable"}),

@@ -14,6 +14,8 @@ from lineglass_drivers.errors import InputError
 
 MAX_RESULTS = 100_000
 
+_DECIMAL, _WHOLE = r"(\d+(?:[.,]\d+)?)", r"(\d+)"
+
 
 class Change(Record):
     """Who corrected a reading, and why."""
@@ -88,16 +90,18 @@ def not_live(results: Sequence[Findings]) -> list[str]:
 
 
 def in_number_order(results: Sequence[Findings]) -> list[Findings]:
-    """Results that came in name order go by the numbers in their names: p2 before p10. Any other order is kept."""
+    """Results that came in name order go by the numbers in their names. Any other order is kept.
 
-    def numbers_apart(result: Findings) -> list[str | float]:
-        pieces = re.split(r"(\d+(?:\.\d+)?)", result.source)
-        return [float(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
-
+    p2 comes before p10, and 0,15 before 0,2. Where both 3.1 and 3.10 occur, they are two counts and no decimals.
+    """
     # A shell may sort a folder's names with or without regard to case, and a folder is searched part by part.
     sources = [result.source for result in results]
     by_name = any(sources == sorted(sources, key=key) for key in (str, str.casefold, lambda name: Path(name).parts))
-    return sorted(results, key=numbers_apart) if by_name else list(results)
+    if not by_name:
+        return list(results)
+    decimals, wholes = ({name: _numbers_apart(name, number) for name in sources} for number in (_DECIMAL, _WHOLE))
+    keys = wholes if len(set(decimals.values())) < len(set(wholes.values())) else decimals
+    return sorted(results, key=lambda result: keys[result.source])
 
 
 def file_name(source: str) -> str:
@@ -121,6 +125,11 @@ def parse_results(lines: Iterable[str], name: str) -> list[LabResult]:
     if not results:
         raise InputError(f"{name}: holds no results")
     return sorted(results, key=attrgetter("time")) if all(result.time for result in results) else results
+
+
+def _numbers_apart(name: str, number: str) -> tuple[str | float, ...]:
+    pieces = re.split(number, name.casefold())
+    return tuple(float(piece.replace(",", ".")) if place % 2 else piece for place, piece in enumerate(pieces))
 
 
 def _why_left_out(result: Findings) -> str:

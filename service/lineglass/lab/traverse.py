@@ -1,12 +1,13 @@
 """A traverse: readings at known depths under the surface. Depths are typed, or come from a CSV file."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Self
 
 from lineglass.findings import Findings
 from lineglass.hardness.conditions import FILE_COLUMN, file_key, look_up
-from lineglass.hardness.loads import NOMINAL_KGF, Load
+from lineglass.hardness.loads import MAX_HV, NOMINAL_KGF, Load
 from lineglass.judgement import Record
 from lineglass.lab.results import Tally, in_number_order, tally
 from lineglass.tables import Row, parse_number, parse_table
@@ -14,7 +15,6 @@ from lineglass_drivers.errors import InputError
 
 MAX_DEPTH_MM = 50
 """Deeper than any case, so a larger number was meant as micrometres."""
-MAX_HV = 15_000
 
 _DEPTH_COLUMNS = (("depth_mm", "depth", "distance", "distance mm", "depth in mm"), ("depth_um", "distance um"))
 _HV_COLUMN = (
@@ -32,6 +32,13 @@ class TraversePoint(Record):
 
 class Traverse(Tally):
     points: list[TraversePoint]
+
+    def depths_of(self, results: Sequence[Findings]) -> list[float]:
+        """The depth of each result that it was made from. Their order may differ from its own, and names may repeat."""
+        depths_mm = defaultdict(list)
+        for point in self.points:
+            depths_mm[point.source].append(point.depth_mm)
+        return [depths_mm[result.source].pop(0) for result in results]
 
     @classmethod
     def at_depths(cls, results: Sequence[Findings], depths_mm: Sequence[float]) -> Self:

@@ -55,7 +55,8 @@ def command(
     else:
         lab.show_figures(block_figures(check), check, check.notes)
         for earlier in checks[-11:-1]:
-            lab.say(f"Earlier: {earlier.time:%Y-%m-%d %H:%M}  bias {earlier.bias_percent:+.2f}%  {earlier.outcome}")
+            time = earlier.time.astimezone()
+            lab.say(f"Earlier: {time:%Y-%m-%d %H:%M}  bias {earlier.bias_percent:+.2f}%  {earlier.outcome}")
     if report:
         from lineglass.lab.report import Report, write_report
 

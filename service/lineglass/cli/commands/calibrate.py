@@ -26,6 +26,8 @@ def command(
 
     Use a stage micrometer, a known length or a reference block.
     """
+    import json
+
     from lineglass.cli import lab
     from lineglass.hardness import calibrate
     from lineglass.hardness.calibration import store_calibration
@@ -50,7 +52,7 @@ def command(
     previous = store_calibration(output, objective.strip(), calibration)
 
     if as_json:
-        print(calibration.model_dump_json())
+        print(json.dumps({"objective": objective.strip(), **calibration.model_dump(mode="json"), "basis": basis}))
         return
     (width, height), x, y = calibration.image_size, calibration.um_per_px_x, calibration.um_per_px_y
     figures = {
@@ -61,5 +63,7 @@ def command(
         "Stored in": str(output),
     }
     if previous:
-        figures["Change"] = f"{x / previous.um_per_px_x - 1:+.2%} since {previous.date}"
+        figures["Change"] = (
+            f"{x / previous.um_per_px_x - 1:+.2%} in x, {y / previous.um_per_px_y - 1:+.2%} in y, since {previous.date}"
+        )
     lab.show_figures(figures)

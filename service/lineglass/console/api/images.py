@@ -54,7 +54,7 @@ async def inspect_image(upload: Annotated[Upload, Query()], request: Request, co
 
 def _inspect(console: Console, upload: Upload, content: bytes) -> Measured:
     number = console.board.recipe_number if upload.recipe is None else upload.recipe
-    loaded = under_conditions(console.recipe(number), upload)
+    loaded = under_conditions(console.recipe(number), upload.name, upload)
     image = decode_image(content, upload.name)
     findings = console.bench.inspector(loaded).inspect(image, upload.name)
     result = dropped_result(findings, console.station.name, number, loaded)

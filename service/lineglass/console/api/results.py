@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import Field, StringConstraints
 
@@ -42,6 +42,10 @@ class Page(Record):
     next: int | None = None
     gaps: list[Gap]
     """The latest of those noticed within the times searched."""
+
+
+class Filing(Record):
+    specimen: Id | None
 
 
 class Placing(Record):
@@ -111,11 +115,11 @@ def correct(placing: SignedPlacing, result: TheResult, database: History, consol
 
 
 @router.put("/results/{result_id}/specimen", status_code=204)
-def refile(result: TheResult, database: History, specimen: Annotated[Id | None, Body(embed=True)] = None) -> None:
+def refile(filing: Filing, result: TheResult, database: History) -> None:
     """Put the result under a specimen, or under none."""
-    if specimen is not None:
-        found(get_specimen(database, specimen), f"specimen {specimen}")
-    file_result(database, result.id, specimen)
+    if filing.specimen is not None:
+        found(get_specimen(database, filing.specimen), f"specimen {filing.specimen}")
+    file_result(database, result.id, filing.specimen)
 
 
 def evidence_path(database: Database, result: StoredResult) -> Path:

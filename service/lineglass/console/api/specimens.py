@@ -80,8 +80,7 @@ def record_block_check(sheet: TheSheet, database: History) -> None:
     """Add this check to the block's history, once."""
     if not sheet.evaluation.block_checks:
         raise InputError(f"no check to record: {sheet.evaluation.problem or 'this specimen is no reference block'}")
-    if not sheet.evaluation.recorded:
-        log_check(database.folder / BLOCK_LOG, sheet.evaluation.block_checks[-1])
+    log_check(database.folder / BLOCK_LOG, sheet.evaluation.block_checks[-1])
 
 
 @router.get("/{specimen_id}/report")

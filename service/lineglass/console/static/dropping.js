@@ -3,9 +3,22 @@
 import { address, upload } from "./api.js";
 import { button, choice, el, field, fill, remembered } from "./dom.js";
 
-const IN_NAME_ORDER = new Intl.Collator(undefined, { numeric: true });
+/** As the lab's commands order them: p2 before p10, and 0.15 before 0.2, unless 3.1 beside 3.10 shows two counts. */
+function inNumberOrder(files) {
+  const [decimals, wholes] = [/(\d+(?:[.,]\d+)?)/, /(\d+)/].map((number) => {
+    const apart = (piece, place) => (place % 2 ? +piece.replace(",", ".") : piece);
+    return new Map(files.map((file) => [file, file.name.toLowerCase().split(number).map(apart)]));
+  });
+  const distinct = (keys) => new Set([...keys.values()].map(String)).size;
+  const keys = distinct(decimals) < distinct(wholes) ? wholes : decimals;
+  return files.sort((one, other) => {
+    const [first, second] = [keys.get(one), keys.get(other)];
+    const place = first.findIndex((piece, index) => piece !== second[index]);
+    return place < 0 || place >= second.length ? first.length - second.length : first[place] < second[place] ? -1 : 1;
+  });
+}
 
-/** `onMeasured` gets each answer of /api/images. Files go one at a time, in name order, so p2 precedes p10. */
+/** `onMeasured` gets each answer of /api/images. Files go one at a time. */
 export function dropZone(station, specimen, onMeasured, signal) {
   const recipes = Object.values(station.recipes).flatMap((recipe) => recipe.hardness ?? []);
   const objectives = [...new Set(recipes.flatMap((recipe) => recipe.objectives))].map((name) => [name, name]);
@@ -37,7 +50,7 @@ export function dropZone(station, specimen, onMeasured, signal) {
   }
 
   function take(fileList) {
-    const files = [...fileList].sort((one, other) => IN_NAME_ORDER.compare(one.name, other.name));
+    const files = inNumberOrder([...fileList]);
     const typed = {
       objective: objective.value,
       um_per_px: scale.value.trim().replace(",", "."),

@@ -2,7 +2,7 @@
 
 import { get, send } from "./api.js";
 import { action, button, el, field, fill, operatorInput, svg, toast } from "./dom.js";
-import { captioner, picture, pointOf, regionShape, wholeBox } from "./overlay.js";
+import { captioner, partMark, picture, pointOf, regionShape, wholeBox } from "./overlay.js";
 import { counted } from "./words.js";
 
 const LEAST_STEP_PX = 1.5;
@@ -42,6 +42,7 @@ export async function markingTools(result, image, reload) {
     const caption = captioner(image);
     fill(
       shapes,
+      partMark(result, image, caption),
       regions.map(({ kind, outline, real }, index) =>
         regionShape(outline, real, caption(`${index + 1}: ${real ? kind : "false alarm"}`, outline)),
       ),

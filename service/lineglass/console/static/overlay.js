@@ -1,7 +1,7 @@
 // An image with its findings drawn over it, as SVG in the image's own pixels.
 
 import { svg } from "./dom.js";
-import { diagonals } from "./words.js";
+import { diagonals, partName } from "./words.js";
 
 const LINES_A_PICTURE = 42;
 const CLOSE_UP_MARGIN = 1.7;
@@ -31,6 +31,7 @@ export function closeUpBox(image, findings, aspect = 4 / 3) {
 export function findingShapes(findings, image) {
   const caption = image ? captioner(image) : () => null;
   return [
+    image && partMark(findings, image, caption),
     (findings.regions ?? []).map((region) => {
       const words = `${region.label} · ${Math.round(100 * region.confidence)}% · round ${region.round}`;
       return regionShape(region.outline, region.defect, region.defect && caption(words, region.outline));
@@ -47,6 +48,13 @@ export function findingShapes(findings, image) {
       );
     }),
   ];
+}
+
+/** On a belt several parts are in view, and this tells which one the verdict is about. */
+export function partMark(result, image, caption) {
+  if (!result.position) return null;
+  const [[cx, cy], r] = [result.position, Math.max(image.width, image.height) / 60];
+  return svg("g.judged", svg("circle", { cx, cy, r }), caption(partName(result), [[cx, cy - r]]));
 }
 
 export const regionShape = (outline, defect, label) =>
