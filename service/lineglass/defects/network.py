@@ -70,7 +70,7 @@ def train_network(
     keep their joint weight, but it drifts to the most convincing: a loosely drawn mask holds sound surface too.
     """
     random = np.random.default_rng(seed)
-    positive = (targets > 0).any(1)
+    positive = np.asarray((targets > 0).any(1))
     seen = samples[random.choice(np.flatnonzero(weights), 5000)]
     mean, gain = seen.mean(0), 1 / (seen.std(0) + np.float32(1e-2))
     noise = INPUT_NOISE * random.standard_normal((16 * BATCH, len(mean)), np.float32) - mean * gain
