@@ -181,7 +181,8 @@ class CameraProcess:
             self._desk.dispatcher.add(taken, pixels)
             self._desk.dispatch()
             picture = Picture(taken=taken, shape=pixels.shape, dtype=pixels.dtype.name)
-            self._store.add(picture, pixels)
+            if self._station.history or self._station.console:
+                self._store.add(picture, pixels)
             self._record(picture, pixels)
         if self._station.camera.origin == "folder" and not self._station.belt:
             self._unsettled[taken.frame] = frame.source
