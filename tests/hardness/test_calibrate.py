@@ -19,7 +19,12 @@ def scales(way, images, *known):
 
 @pytest.mark.parametrize(
     ("pitch_px", "options"),
-    [(7.3, {}), (21.7, {"tilt_deg": 7}), (63.1, {"tilt_deg": -2, "bright": True}), (15.2, {"axes": "y", "blur_px": 2})],
+    [
+        (7.3, {}),
+        (21.7, {"tilt_deg": 7}),
+        (63.1, {"tilt_deg": -10, "bright": True}),
+        (15.2, {"axes": "y", "blur_px": 2}),
+    ],
 )
 def test_one_ruling_gives_a_square_scale(pitch_px, options):
     image = cv2.cvtColor(micrometer(pitch_px, **options), cv2.COLOR_GRAY2BGR)
@@ -36,6 +41,11 @@ def test_a_cross_or_two_pictures_give_both_scales(pictures):
 def test_long_lines_are_not_taken_for_divisions(pitch_px, blur_px):
     with pytest.raises(InputError, match="only the long lines"):
         find_rulings(micrometer(pitch_px, blur_px=blur_px))
+
+
+@pytest.mark.parametrize(("pitch_px", "tilt_deg"), [(20, 14), (60, -17)])
+def test_lines_that_lean_too_far_give_no_scale(pitch_px, tilt_deg):
+    assert find_rulings(micrometer(pitch_px, tilt_deg=tilt_deg, blur_px=2)) == []
 
 
 def test_other_pictures_have_no_ruling():

@@ -49,3 +49,8 @@ def test_placed_vertices_give_a_hardness_in_either_direction():
 def test_impossible_vertices_are_refused(vertices):
     with pytest.raises(InputError, match="vert"):
         read_vertices(vertices, Conditions(image_size=SIZE))
+
+
+def test_a_cut_off_tip_cannot_be_placed_on_the_border():
+    with pytest.raises(InputError, match="cut-off tip"):
+        read_vertices(diamond(300, centre=(150, 400)), Conditions(image_size=SIZE))

@@ -83,6 +83,16 @@ def test_case_depth_from_a_spreadsheet(lineglass, tmp_path):
     assert lineglass("case-depth", "t.csv", "--limit-hv", "200").returncode == 1
 
 
+def test_a_load_that_the_names_would_overrule_is_refused(lineglass, tmp_path):
+    (tmp_path / "named.toml").write_text('[hardness]\num_per_px = 0.2\nname_pattern = "*_{load}"\n')
+    assert "leave out --load" in lineglass("series", "a_HV1.png", "--station", "named.toml", "--load", "HV5").stderr
+
+
+def test_an_endless_limit_is_refused(lineglass):
+    done = lineglass("case-depth", "-", "--depths", "1 2", "--limit-hv", "inf", stdin=lines(600, 500))
+    assert done.returncode == 2 and "--limit-hv" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

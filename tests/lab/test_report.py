@@ -59,6 +59,11 @@ def test_replayed_results_are_marked_in_page_and_csv():
     assert (cells["hv"], cells["load"], cells["part_id"], cells["origin"]) == (600, "HV 1", 7, "replay")
 
 
+def test_csv_gives_local_time_as_the_report_does():
+    result = LabResult(**dict(findings(600)), time=NOW.astimezone(timezone(timedelta(minutes=7))))
+    assert next(csv_rows([result]))[CSV_HEADER.index("time")] == str(NOW.astimezone())
+
+
 def test_a_corrected_reading_shows_who_why_and_the_original():
     original, corrected = findings(900), findings(600)
     change = Correction(time=NOW, who="night shift", why="crack at a tip", findings=corrected, recipe_hash="")

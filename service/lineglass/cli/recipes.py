@@ -16,6 +16,8 @@ def hardness_recipe(station_file: Path | None, um_per_px: float | None, load: st
         if (found := read_recipe(station_file).hardness) is None:
             raise InputError(f"{station_file}: has no [hardness] table")
         recipe = found
+        if load and recipe.resolved().varies_by_image("load"):
+            raise InputError(f"{station_file}: takes each image's load from its name or a list, so leave out --load")
     return amended(recipe, um_per_px=um_per_px, load=load)
 
 

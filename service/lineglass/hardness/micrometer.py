@@ -14,6 +14,8 @@ from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
 
 MAX_TILT_DEG = 10
+SEARCH_TILT_DEG = 15
+"""Wider, so that lines which lean too far show it. Read at the wrong tilt, they would give a wrong pitch."""
 STRIP_ROWS = 4
 """Rows averaged before the search: few enough that the greatest tilt smears a line by under a pixel."""
 BAND_STRIPS = 4
@@ -85,6 +87,8 @@ def _ruling(grey: Strips, axis: str) -> Ruling | None:
         return None
     averaged = grey[: rows - rows % STRIP_ROWS].reshape(-1, STRIP_ROWS, columns).mean(axis=1)
     slope = _best_slope(_gradient(averaged))
+    if abs(math.degrees(math.atan(slope))) > MAX_TILT_DEG + 1:
+        return None
     centres = _line_centres(_across_all_lines(_sheared(_gradient(averaged), slope)))
     fit = _even_spacing(centres)
     if fit is None:
@@ -114,8 +118,8 @@ def _best_slope(strips: Strips) -> float:
         # Smoothing keeps the interpolation, which blurs every slope but zero, from favouring zero.
         return float(np.square(cv2.GaussianBlur(_sheared(strips, slope).sum(axis=0)[None], (0, 0), 1)).sum())
 
-    best, reach = 0.0, math.tan(math.radians(MAX_TILT_DEG))
-    for steps in (100, 10):
+    best, reach = 0.0, math.tan(math.radians(SEARCH_TILT_DEG))
+    for steps in (150, 10):
         best = float(max(best + np.linspace(-reach, reach, 2 * steps + 1), key=sharpness))
         reach /= steps
     return best

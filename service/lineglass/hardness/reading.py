@@ -54,8 +54,10 @@ def read_indentations(indentations: Sequence[Indentation], conditions: Condition
 def read_vertices(vertices: Vertices, conditions: Conditions, neighbours: Sequence[Vertices] = ()) -> Reading:
     """The reading for four vertices that an operator placed, in order round the outline."""
     width, height = conditions.image_size
-    if not all(-0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5 for x, y in vertices):
-        raise InputError(f"every vertex must lie inside the {width}x{height} image")
+    if not all(1 <= x <= width - 2 and 1 <= y <= height - 2 for x, y in vertices):
+        raise InputError(
+            f"every vertex must lie clear of the border of the {width}x{height} image: a cut-off tip cannot be measured"
+        )
     if not _is_convex(vertices) or min(diagonals(vertices)) < MIN_DIAGONAL_PX:
         raise InputError("the four vertices must be apart, and in order round the outline")
     placed = Indentation(

@@ -102,6 +102,10 @@ class HardnessRecipe(Settings):
             recipe._calibration(self.objective)
         return recipe
 
+    def varies_by_image(self, field: str) -> bool:
+        """Whether names or the list tell each image's `objective` or `load`. Call it on a resolved recipe."""
+        return f"{{{field}}}" in (self.name_pattern or "") or any(getattr(one, field) for one in self.images.values())
+
     def for_image(self, source: str, typed: ImageEntry, um_per_px: float | None = None) -> Self:
         """The recipe for one image whose objective, scale or load an operator gave. Call it on a resolved recipe.
 
@@ -111,7 +115,7 @@ class HardnessRecipe(Settings):
             entry, unknown = self._entry(source), set()
         except InputError:
             entry = ImageEntry()
-            unknown = {field for field in ("objective", "load") if self._varies_by_image(field)}
+            unknown = {field for field in ("objective", "load") if self.varies_by_image(field)}
         fields = dict(self) | dict.fromkeys(("name_pattern", *unknown))
         fields |= entry.model_dump(include={"objective", "load"}, exclude_none=True)
         edge = ImageEntry(edge_distance_mm=entry.edge_distance_mm)
@@ -144,9 +148,6 @@ class HardnessRecipe(Settings):
         if entry is None:
             raise InputError("this file is not on the image list")
         return entry
-
-    def _varies_by_image(self, field: str) -> bool:
-        return f"{{{field}}}" in (self.name_pattern or "") or any(getattr(one, field) for one in self.images.values())
 
     def _calibration(self, objective: str) -> tuple[str, Calibration]:
         for name, calibration in self.objectives.items():

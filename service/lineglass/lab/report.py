@@ -81,7 +81,7 @@ def csv_rows(results: Sequence[Findings]) -> Iterator[list[object]]:
     """A row under `CSV_HEADER` for each result's indentation under test."""
     for number, result in enumerate(map(LabResult.of, results), 1):
         used = (result.conditions.load, result.conditions.calibration_date) if result.conditions else (None, None)
-        time = result.time and result.time.isoformat(" ", "seconds")
+        time = result.time and result.time.astimezone().isoformat(" ", "seconds")
         who = result.corrections[-1].who if result.corrections else None
         yield [number, *findings_table.row_of(result), *used, result.part_id, time, result.origin, who]
 

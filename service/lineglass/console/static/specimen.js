@@ -64,7 +64,7 @@ export async function specimenSheet(station, id, onChanged, signal) {
       ),
       reportable && [
         el("a.button", { ...report, target: "_blank" }, "Report"),
-        el("a.button", { ...report, download: `${name}.html` }, "Save report"),
+        el("a.button", { ...report, download: true }, "Save report"),
       ],
       el("a.button", { href: address(`${path}/readings.csv`, { decimal_comma: decimalComma }) }, "CSV"),
       button("Remove", remove),

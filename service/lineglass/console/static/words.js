@@ -15,7 +15,7 @@ export const REASONS = {
   lost: "Frame lost",
   failed: "Inspection failed",
   unpaired: "Trigger not paired",
-  unseen: "Belt not seen",
+  unseen: "Not fully seen",
 };
 
 const DROPPED_RUN = "page";
