@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from numba.core.dispatcher import Dispatcher
 
-from lineglass.hardness import hough, locate, pyramid, ridges, shapes, sides, starts, templates, vertices
+from lineglass.hardness import hough, likeness, locate, pyramid, ridges, shapes, sides, starts, templates, vertices
 from lineglass.hardness.measure import measure_indentations, warm_up
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.scenes.indentation_surfaces import SURFACES
@@ -226,7 +226,7 @@ def test_refuses_what_is_no_image(shape):
 
 
 def test_nothing_compiles_after_warm_up():
-    modules = (hough, locate, pyramid, ridges, shapes, sides, starts, templates, vertices)
+    modules = (hough, likeness, locate, pyramid, ridges, shapes, sides, starts, templates, vertices)
     kernels = [value for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)]
     warm_up()
     loaded = [len(kernel.signatures) for kernel in kernels]
@@ -244,4 +244,4 @@ def test_real_images(shared):
         if labels and found and found[0].status == "ok":
             assert np.mean(found[0].diagonals_px) == pytest.approx(mean_diagonal(labels[0]["vertices"]), rel=0.13)
     assert grades[True, "wrong"] == grades[False, "wrong"] == 0
-    assert grades[True, "right"] >= 77
+    assert grades[True, "right"] >= 80

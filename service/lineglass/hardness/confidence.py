@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lineglass.hardness.indentation import Indentation
+from lineglass.hardness.likeness import Likeness
 from lineglass.hardness.outline import Band
-from lineglass.hardness.ridges import Ridges
+from lineglass.hardness.ridges import RESOLVED_PX, Ridges
 from lineglass.hardness.shapes import Outline
 from lineglass.hardness.sides import Sides
 from lineglass.hardness.vertices import TipLines
@@ -33,6 +34,8 @@ USUAL_SKEW = 0.03
 MOST_SKEW = 0.06
 """That of diagonals which differ by 12%. Clean sides further from square, with no ridges, are something else."""
 USUAL_PILE_UP = 0.03
+MOST_PILE_UP = 0.08
+"""A disc has 0.2."""
 USUAL_BOW = 0.05
 USUAL_BLUR = 0.01
 SHARP_PX = 1.5
@@ -40,6 +43,7 @@ SHARP_PX = 1.5
 
 # Evidence at which a feature stops adding doubt.
 CLEAN_SUPPORT = 0.55
+SHARP_SUPPORT = 0.45
 TRACE_OF_SUPPORT = 0.32
 CLEAN_EDGE = 0.3
 CLEAN_CUT_EDGE = 0.36
@@ -48,6 +52,10 @@ ROOTED = 0.42
 QUIET_PAST_LINE = 0.5
 QUIET_PAST_STAR = 0.62
 """Clutter beyond a ridge's end. More than this is the rest of the indentation, and the end is no tip."""
+CLOSE_MISFIT = 0.055
+"""A picture of an indentation that fits better than this is evidence enough of one."""
+ENDLESS = 1.4
+"""Thin lines that run this far past four clean sides are a reticle or cracks, and say nothing of the tips."""
 
 
 class Estimate(NamedTuple):
@@ -66,6 +74,11 @@ class Estimate(NamedTuple):
     @property
     def settled(self) -> bool:
         return self.sure and self.doubt <= SETTLED_DOUBT
+
+    @property
+    def credible(self) -> bool:
+        """Whether it is surely an indentation of about this size, if not closely enough to be `ok`."""
+        return self.log_odds >= SURE_ODDS and self.doubt <= 2 * MOST_DOUBT
 
     def report(self) -> Indentation:
         present = 1 / (1 + math.exp(min(-self.log_odds, 50)))
@@ -100,7 +113,7 @@ class Evidence(NamedTuple):
     largeness: float
     """Chance makes many small squares and few large ones."""
     small_and_bright: float
-    """So is the label of a scale bar."""
+    """So is the label of a scale bar, whose sides run along the rows and columns of pixels."""
     constant: float = 1
 
 
@@ -124,6 +137,7 @@ def gather_evidence(outline: Outline, sides: Sides, band: Band, tips: TipLines, 
     side, diagonal = outline.side, outline.diagonal
     support, bows = tips.support.ravel().tolist(), (outline.bows / side).tolist()
     step, mottle = band.shading()
+    upright = abs(math.cos(2 * outline.square().angle)) < 0.1
     return Evidence(
         mean_support=sum(support) / 8,
         least_support=min(support),
@@ -135,7 +149,7 @@ def gather_evidence(outline: Outline, sides: Sides, band: Band, tips: TipLines, 
         pile_up=_over(sum(bows) / 4, USUAL_PILE_UP),
         unequal_bows=max(bows) - min(bows),
         largeness=_over(math.log(diagonal / 120), 0),
-        small_and_bright=_over(math.log(300 / diagonal), 0) if sides.edges.sum() < 0 else 0,
+        small_and_bright=_over(math.log(300 / diagonal), 0) if sides.edges.sum() < 0 and upright else 0,
     )
 
 
@@ -149,20 +163,23 @@ def weigh_sides(outline: Outline, sides: Sides, band: Band, tips: TipLines, ridg
     blur = _over(band.blur_px(), SHARP_PX) / side
     # Bright ridges stop at the tips. Where they run on, the sides were found too far in.
     clear_cross = ridges.bright and ridges.clarity.min() > 0.6 and ridges.clutter.max() < 1.2
+    overrun = ridges.outline.diagonal / diagonal
+    reticle = overrun > ENDLESS and ridges.breadth < 0.5 and sides.edges.min() > CLEAN_EDGE
+    # Bowed sides meet at a slant, which matters less where each is seen clearly right up to the tip.
+    unseen = float(np.interp(evidence.least_support, (TRACE_OF_SUPPORT, SHARP_SUPPORT), (1, 0.5)))
     doubt = math.hypot(
-        0.008,
-        0.55 / diagonal,
+        _least_doubt(diagonal),
         4.2 * float(tips.scatter_px.sum()) / 8 / side,
         0.015 * _over(CLEAN_SUPPORT, evidence.least_support),
         0.045 * _over(CLEAN_SUPPORT, evidence.mean_support),
         0.2 * _over(TRACE_OF_SUPPORT, evidence.mean_support),
         0.17 * _over(CLEAN_EDGE, edges[1] if placed_by_ridges else edges[0]),
-        0.65 * _over(sum(map(abs, bows)) / 4, USUAL_BOW),
+        0.65 * unseen * _over(sum(map(abs, bows)) / 4, USUAL_BOW),
         2.5 * _over(outline.skew, MOST_SKEW) if edges[0] > CLEAN_EDGE and evidence.clarity < CLEAR_ARM else 0,
         0.6 * _over(blur, USUAL_BLUR),
         0.7 * _over(abs(diagonal - sides.outline.diagonal), 0.5 + 0.012 * diagonal) / diagonal,
-        0.25 * _over(-sum(bows) / 4, 0),
-        _over(ridges.outline.diagonal / diagonal, 1.06) if clear_cross else 0,
+        0.25 * unseen * _over(-sum(bows) / 4, 0),
+        _over(overrun, 1.06) if clear_cross and not reticle else 0,
     )
     misshapen = evidence.skew + evidence.pile_up > 0.025
     flaw = "focus" if blur > USUAL_BLUR else "not a square" if misshapen else "contrast"
@@ -173,7 +190,7 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
     """Weigh an outline whose vertices are where its ridges end.
 
     Thin bright lines stand by themselves. A broad star is the shading of four facets, so there must be some trace
-    of the sides too. Thin dark lines are cracks.
+    of the sides too. Thin dark lines are cracks, unless faint sides meet just where they end.
     """
     diagonal, skew = ridges.outline.diagonal, ridges.outline.skew
     clarity, clutter = ridges.clarity.tolist(), sorted(ridges.clutter.tolist())[2]
@@ -182,6 +199,9 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
     shaded = min(_over((shading[0] + shading[1]) / 2, 0), 0.2) if agree else 0
     sides_odds = min(max(by_sides.log_odds, -10), 3) if agree else -10
     sides_show = sides_odds > -2 and by_sides.doubt < GROSS_ERROR and np.abs(sides.edges).mean() > 0.22
+    meet = diagonal > 2 * RESOLVED_PX and abs(by_sides.outline.diagonal / diagonal - 1) < USUAL_SKEW
+    confirmed = meet and by_sides.log_odds > 2 * SURE_ODDS
+    crack_like = 0 if confirmed else 1 - ridges.breadth
     fade = min(_over(ridges.fade, 3 / diagonal), 1)
     log_odds = (
         18 * sum(clarity) / 4
@@ -190,7 +210,7 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
         - 12 * fade
         - 30 * skew
         - 2 * min(clutter, 2)
-        - (4 * _over(math.log(100 / diagonal), 0) if ridges.bright else 16 * (1 - ridges.breadth))
+        - (4 * _over(math.log(100 / diagonal), 0) if ridges.bright else 20 * crack_like)
         - (20 if _is_drawn(ridges) else 0)
         - 4.3
     )
@@ -203,9 +223,31 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
         0.4 * _over(clutter, QUIET_PAST_LINE if ridges.bright else QUIET_PAST_STAR),
         0.2 * _over(CLEAR_ARM, min(clarity)),
         0.3 * _over(ROOTED, ridges.root),
-        (1 - ridges.breadth) * (0.05 if sides_show else _over(skew, 0.02)),
+        (1 - ridges.breadth) * (0.05 if sides_show and not confirmed else _over(skew, 0.02)),
     )
     return Estimate(ridges.outline, log_odds, min(doubt, 0.3), "not a square" if skew > 2 * USUAL_SKEW else "contrast")
+
+
+def weigh_likeness(likeness: Likeness, estimate: Estimate) -> Estimate:
+    """Move an estimate towards the picture fitted to it, and trust it more, as far as that picture fits and agrees."""
+    fitted, diagonal = likeness.outline, estimate.outline.diagonal
+    bow, error = float(fitted.bows[0]) / fitted.side, likeness.error_px / diagonal
+    # A mark at a tip draws the picture further than it does a robust line, so the picture's error counts fivefold.
+    share = estimate.doubt**2 / (estimate.doubt**2 + (5 * error) ** 2)
+    outline = Outline(*(old + share * (new - old) for old, new in zip(estimate.outline, fitted, strict=True)))
+    unlike = min(25 * likeness.misfit, 1)
+    doubt = math.hypot(
+        _least_doubt(diagonal),
+        2.5 * error,
+        unlike * abs(fitted.diagonal / diagonal - 1),
+        _over(fitted.skew, USUAL_SKEW),
+        0.65 * max(unlike, 0.5) * _over(abs(bow), USUAL_BOW),
+        0.6 * _over(_over(likeness.blur_px, SHARP_PX) / fitted.side, USUAL_BLUR),
+    )
+    misshapen = _over(outline.skew, USUAL_SKEW) + _over(bow, MOST_PILE_UP)
+    log_odds = SURE_ODDS + 130 * (CLOSE_MISFIT - likeness.misfit) - 200 * misshapen
+    log_odds = max(estimate.log_odds, log_odds) if likeness.misfit < CLOSE_MISFIT else estimate.log_odds
+    return estimate._replace(outline=outline, log_odds=log_odds, doubt=min(doubt, estimate.doubt))
 
 
 def _is_drawn(ridges: Ridges) -> bool:
@@ -234,6 +276,11 @@ def framed(estimate: Estimate, sides: Sides, size: tuple[int, int]) -> Estimate:
     if estimate.outline.diagonal < LEAST_DIAGONAL_PX:
         return estimate._replace(log_odds=min(estimate.log_odds, -1), flaw="too small")
     return estimate
+
+
+def _least_doubt(diagonal_px: float) -> float:
+    """What is left where the edges are perfect: the true shape of a tip, and about half a pixel."""
+    return math.hypot(0.008, 0.55 / diagonal_px)
 
 
 def _over(value: float, limit: float) -> float:

@@ -5,8 +5,10 @@ import gc
 import numpy as np
 
 from lineglass.hardness.indentation import Indentation
+from lineglass.hardness.likeness import fit_likeness
 from lineglass.hardness.pyramid import SMALLEST_LEVEL_PX, Pyramid, to_grey
 from lineglass.hardness.search import Search
+from lineglass.hardness.shapes import Square
 from lineglass.hardness.starts import coarse_starts, fine_starts
 from lineglass_drivers.frame import Image
 
@@ -33,5 +35,7 @@ def warm_up() -> None:
     stall some later image for several times its own duration.
     """
     offsets = np.abs(np.arange(-50, 51))
-    measure_indentations(np.add.outer(offsets, offsets) > 35)
+    diamond = np.add.outer(offsets, offsets) > 35
+    measure_indentations(diamond)
+    fit_likeness(Pyramid(to_grey(diamond)), Square(50, 50, 35, 0).outline())
     gc.freeze()

@@ -18,6 +18,8 @@ SMALLEST_LEVEL_PX = 12
 SAMPLE_SPACING = 2.0
 """The widest gap between samples along an arc, in pixels of the level, until a column has its most samples."""
 MOST_SAMPLES_A_COLUMN = 6
+TIE_BREAK = 0.001
+"""Added before rounding, so that a grey half way between two levels goes up in every depth of image."""
 
 
 def to_grey(image: Image) -> Grey:
@@ -36,7 +38,7 @@ def to_grey(image: Image) -> Grey:
     if image.dtype == np.uint8 and (darkest, brightest) == (0, 255):
         return np.require(image, np.uint8, ["C", "W"])
     gain = 255 / (brightest - darkest) if brightest > darkest else 0
-    return np.asarray(cv2.convertScaleAbs(image, alpha=gain, beta=-gain * darkest), np.uint8)
+    return np.asarray(cv2.convertScaleAbs(image, alpha=gain, beta=TIE_BREAK - gain * darkest), np.uint8)
 
 
 def _brightness(colour: Image) -> Image:

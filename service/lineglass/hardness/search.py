@@ -18,8 +18,8 @@ ALIKE = 1.7
 """Indentations in one frame seldom differ in size by more than this factor."""
 NEIGHBOUR_SCORE = 0.36
 """A start that is like a sure indentation in size is tried from this score, wherever it lies."""
-STRANGER_SCORE = 0.7
-"""Any start is tried from this score."""
+STRANGER_SCORE, COMPANY_SCORE = 0.7, 0.45
+"""Any start is tried from the first score, and from the second in a frame known to hold several indentations."""
 MOST_STRONG_MISSES = 8
 
 
@@ -57,9 +57,9 @@ class Search:
     def reach_for_small_ones(self) -> float:
         """How far from the centre the finest level needs searching.
 
-        Beside indentations that are all larger, a small one matters only where it would be the one under test.
+        Beside a single larger indentation, a small one matters only where it would be the one under test.
         """
-        if any(2 * found.radius < 1.3 * FINE_DIAGONAL_PX for found in self._sure):
+        if len(self._sure) > 1 or any(2 * found.radius < 1.3 * FINE_DIAGONAL_PX for found in self._sure):
             return math.inf
         return min((self._off_centre(found.x, found.y) for found in self._sure), default=math.inf)
 
@@ -105,7 +105,7 @@ class Search:
 
     def _may_matter(self, start: Square, score: float) -> bool:
         """Whether a start could be the indentation under test, or a neighbour."""
-        if not self._sure or score > STRANGER_SCORE:
+        if not self._sure or score > (STRANGER_SCORE if len(self._sure) == 1 else COMPANY_SCORE):
             return True
         distance, first = min((self._off_centre(found.x, found.y), found) for found in self._sure)
         ratio = start.radius / first.radius

@@ -39,6 +39,11 @@ UNEQUAL_WIDTH_COST = 0.015
 EACH_SHAPE_COSTS = (0.0017, 0.0006)
 EACH_OFFSET_COST = 0.0017
 
+PAST_TIPS = np.array([-0.55, -0.25, 0.25, 0.75, 1.25, 1.55])
+"""Three stretches of a side's line: before the side, on it and after it."""
+RUNNING_ON = 0.5
+"""The share of a side's edge that five of the eight outer stretches show in a grid."""
+
 GREY_BINS = 16
 UNDECIDED = 3
 """Samples nearer than this to the side teach neither the facet's greys nor the surface's."""
@@ -81,6 +86,16 @@ def bend_each(pyramid: Pyramid, outline: Outline) -> Sides:
     edges, votes = _poll(pyramid, outline, EACH)
     curves, offsets = np.divmod((votes - _EACH_COSTS).reshape(4, -1).argmax(axis=1), 2 * EACH.reach + 1)
     return _bent(outline, EACH, edges, curves, offsets)
+
+
+def run_past_tips(pyramid: Pyramid, outline: Outline) -> bool:
+    """Whether the sides go on beyond the vertices, as those of a cell in a grid or a chequerboard do."""
+    ends = outline._replace(bows=np.zeros(4)).points(PAST_TIPS).reshape(12, 2, 2)
+    profiles = pyramid.strips(ends, np.zeros(12), 3, 4, max(outline.side * ALIKE.pitch, 1)).sum(axis=1)
+    profiles = (profiles - profiles.mean(axis=1, keepdims=True)).reshape(4, 3, -1)
+    own = profiles[:, 1:2]
+    shares = np.abs((profiles[:, ::2] * own).sum(axis=2)) / ((own**2).sum(axis=2) + 1e-3)
+    return bool(np.sort(shares, axis=None)[3] > RUNNING_ON)
 
 
 def _poll(pyramid: Pyramid, outline: Outline, search: Search) -> tuple[Samples, Samples]:

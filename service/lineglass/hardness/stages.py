@@ -1,14 +1,24 @@
-"""Take one start through the paper's three stages, and through the ridges where the sides do not settle it."""
+"""Take one start through the paper's three stages, then a fitted picture and the ridges where those leave doubt."""
 
 import numpy as np
 
-from lineglass.hardness.confidence import QUIET_PAST_STAR, Estimate, better, framed, weigh_ridges, weigh_sides
+from lineglass.hardness.confidence import (
+    LEAST_DIAGONAL_PX,
+    QUIET_PAST_STAR,
+    Estimate,
+    better,
+    framed,
+    weigh_likeness,
+    weigh_ridges,
+    weigh_sides,
+)
+from lineglass.hardness.likeness import LARGEST_PX, fit_likeness
 from lineglass.hardness.locate import descend
 from lineglass.hardness.outline import Band, evolve_band
 from lineglass.hardness.pyramid import Pyramid
 from lineglass.hardness.ridges import LEAST_CLARITY, Ridges, settle_ridges, trace_ridges
 from lineglass.hardness.shapes import Outline, Square
-from lineglass.hardness.sides import Sides, bend_alike, bend_each
+from lineglass.hardness.sides import Sides, bend_alike, bend_each, run_past_tips
 from lineglass.hardness.vertices import CLOSE_SUPPORT, TipLines, close_tips, fit_tips, replace_side, slide_onto_ridges
 
 LEAST_PROMISE = 0.16
@@ -27,6 +37,10 @@ CLEAR_CROSS = 0.55
 """The clarity of its weakest arm from which a cross is trusted for its place and angle."""
 RIDGE_SHORTFALL = 1.1
 """On a dark indentation, bright ridges seem to stop short of the tips by about this much."""
+SHORT_RIDGES = 0.94
+"""So bright ridges that end within this share of credible sides never overrule them."""
+LIKENESS_ODDS, LIKENESS_DOUBTS = -5.0, (0.018, 0.08)
+"""A picture is fitted from these log odds, to an estimate that is neither sharp already nor far out."""
 
 
 def from_square(pyramid: Pyramid, start: Square) -> Estimate | None:
@@ -38,7 +52,7 @@ def from_square(pyramid: Pyramid, start: Square) -> Estimate | None:
     if not estimate.settled and ridges.clarity.min() > LEAST_CLARITY:
         settled = settle_ridges(pyramid, ridges.outline.square())
         if settled:
-            estimate = better(estimate, weigh_ridges(settled, sides, estimate))
+            estimate = _by_ridges(pyramid, settled, sides, estimate)
     return framed(estimate, sides, pyramid.size)
 
 
@@ -55,7 +69,7 @@ def from_cross(pyramid: Pyramid, start: Square) -> Estimate | None:
         second, second_sides, _ = _by_sides(pyramid, _bend(pyramid, square))
         if (second.sure, second.log_odds) > (False, estimate.log_odds):
             estimate, sides = second, second_sides
-    return framed(better(estimate, weigh_ridges(ridges, sides, estimate)), sides, pyramid.size)
+    return framed(_by_ridges(pyramid, ridges, sides, estimate), sides, pyramid.size)
 
 
 def _bend(pyramid: Pyramid, square: Square) -> Sides:
@@ -70,7 +84,28 @@ def _by_sides(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
         both = (estimate.outline.vertices, again.outline.vertices)
         vertices = np.average(both, axis=0, weights=(estimate.doubt**-2, again.doubt**-2))
         estimate = estimate._replace(outline=estimate.outline._replace(vertices=vertices))
+    estimate = _by_likeness(pyramid, estimate)
+    if estimate.credible and ridges.clarity.min() < CLEAR_CROSS and run_past_tips(pyramid, estimate.outline):
+        estimate = estimate._replace(log_odds=HOPELESS_ODDS, flaw="not a square")
     return estimate, sides, ridges
+
+
+def _by_likeness(pyramid: Pyramid, estimate: Estimate) -> Estimate:
+    small = LEAST_DIAGONAL_PX < estimate.outline.diagonal < LARGEST_PX
+    needed = estimate.doubt > LIKENESS_DOUBTS[0] or not estimate.sure
+    hopeful = estimate.log_odds > LIKENESS_ODDS and estimate.doubt < LIKENESS_DOUBTS[1]
+    likeness = fit_likeness(pyramid, estimate.outline) if small and needed and hopeful else None
+    return weigh_likeness(likeness, estimate) if likeness else estimate
+
+
+def _by_ridges(pyramid: Pyramid, ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
+    """The better of the estimates by sides and by ridges."""
+    short = ridges.outline.diagonal < SHORT_RIDGES * by_sides.outline.diagonal
+    if short and ridges.bright and by_sides.credible:
+        return by_sides
+    by_ridges = weigh_ridges(ridges, sides, by_sides)
+    estimate = better(by_sides, by_ridges)
+    return _by_likeness(pyramid, estimate) if estimate is by_ridges and estimate.credible else estimate
 
 
 def _fit(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:

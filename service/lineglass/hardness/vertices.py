@@ -80,7 +80,8 @@ def fit_tips(band: Band, side_px: float) -> TipLines:
 def close_tips(pyramid: Pyramid, sides: Sides, pitch_px: float) -> Outline:
     """Fit the lines again over the last few percent of each side, where sink-in draws a tip out to a cusp.
 
-    So short a line is believed only as far as its edge is clean.
+    So short a line is believed only as far as its edge is clean, and not where a bright facet meets a dark one: there
+    blur lets each push the other's edge outwards.
     """
     outline, side_px = sides.outline, sides.outline.side
     near = CLOSE_FROM_PX * max(pitch_px, 1) / side_px
@@ -92,6 +93,8 @@ def close_tips(pyramid: Pyramid, sides: Sides, pitch_px: float) -> Outline:
     evidence = _edge_evidence(strips, pitch_px, CLOSE_SIGMA)
     offsets, _, support, scatter = _find_lines(evidence, evidence, near / (far - near) * CLOSE_COLUMNS).reshape(4, 4, 2)
     trust = np.interp(support, CLOSE_SUPPORT, (0, 1)) / (1 + (scatter / CLOSE_SCATTER) ** 2)
+    signs = np.sign(sides.edges)
+    trust *= np.stack([signs == np.roll(signs, 1), signs == np.roll(signs, -1)], axis=1)
     return outline.moved((offsets * pitch_px - BLOOM_PX) * trust)
 
 

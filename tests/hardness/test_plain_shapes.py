@@ -1,0 +1,113 @@
+"""Flat shapes drawn without the scene renderer, so that the measurer is not held to that alone."""
+
+import cv2
+import numpy as np
+import pytest
+
+from lineglass.hardness.likeness import fit_likeness
+from lineglass.hardness.measure import measure_indentations
+from lineglass.hardness.pyramid import Pyramid, to_grey
+from lineglass.hardness.shapes import Outline
+from tests.hardness.copies import vertex_errors
+
+FINE = 4
+ROWS, COLUMNS = (np.indices((240 * FINE, 320 * FINE), np.float32) + 0.5) / FINE - 0.5
+FACETS = {"dark": [50] * 4, "bright": [230] * 4, "four greys": [30, 60, 95, 45], "mixed": [50, 220, 70, 40]}
+
+
+def photograph(fine, blur_px=1.3, noise=6):
+    sharp = cv2.resize(np.float32(fine), None, fx=1 / FINE, fy=1 / FINE, interpolation=cv2.INTER_AREA)
+    grain = np.random.default_rng(0).normal(0, noise, sharp.shape)
+    return (cv2.GaussianBlur(sharp, (0, 0), blur_px) + grain).round().clip(0, 255).astype(np.uint8)
+
+
+def axes(angle, centre=(160.3, 119.6)):
+    turned = (COLUMNS - centre[0] + 1j * (ROWS - centre[1])) * np.exp(-1j * angle)
+    return turned.real, turned.imag
+
+
+def diamond(diagonal, facets="dark", angle=0.4, bow=0, ridge=0, surface=140, centre=(160.3, 119.6)):
+    """The fine picture and its true vertices. `bow` is a share of the side."""
+    u, v = axes(angle, centre)
+    p, q = np.abs(u) * 2 / diagonal, np.abs(v) * 2 / diagonal
+    inside = (p + q < 1 + 2 * bow * (1 - (p - q) ** 2)) & (np.abs(p - q) < 1)
+    greys = np.take(FACETS[facets], (u > 0) + 2 * (v > 0)) + ridge * np.exp(-np.minimum(u * u, v * v) / 4)
+    tips = complex(*centre) + diagonal / 2 * np.exp(1j * angle) * 1j ** np.arange(4)
+    return np.where(inside, greys, surface), np.column_stack([tips.real, tips.imag])
+
+
+def accepted(image):
+    return [found for found in measure_indentations(image) if found.status == "ok"]
+
+
+def assert_finds(image, truth, within_px):
+    (found,) = accepted(image)
+    assert vertex_errors(found.vertices, truth).max() < within_px
+
+
+@pytest.mark.parametrize("facets", FACETS)
+@pytest.mark.parametrize("diagonal", [33, 44, 60, 100])
+def test_small_blurred_and_noisy_ones_need_no_review(diagonal, facets):
+    fine, truth = diamond(diagonal, facets)
+    assert_finds(photograph(fine), truth, 1.2)
+
+
+@pytest.mark.parametrize("bow", [-0.1, 0.07])
+def test_clean_strongly_bowed_sides_need_no_review(bow):
+    fine, truth = diamond(110, "four greys", bow=bow)
+    assert_finds(photograph(fine, blur_px=1, noise=3), truth, 1.5)
+
+
+@pytest.mark.parametrize("diagonal", [50, 58, 70])
+@pytest.mark.parametrize("bow", [0, -0.04, -0.09])
+def test_bright_ridges_that_blur_shortens_do_not_overrule_the_sides(diagonal, bow):
+    fine, truth = diamond(diagonal, angle=0.02, bow=bow, ridge=100, surface=190)
+    first = measure_indentations(photograph(fine, blur_px=1.5, noise=3))[0]
+    assert vertex_errors(first.vertices, truth).max() < 2
+
+
+def test_a_reticle_along_the_diagonals_is_not_taken_for_ridges():
+    fine, truth = diamond(130, angle=0, centre=(160, 120))
+    image = photograph(fine, blur_px=1, noise=2)
+    image[120], image[:, 160] = 255, 255
+    assert_finds(image, truth, 2)
+
+
+def test_several_of_unlike_sizes_are_all_found():
+    fine = 140
+    for diagonal, centre in ((100, (160, 120)), (84, (55, 60)), (36, (280, 200))):
+        fine, _ = diamond(diagonal, surface=fine, centre=centre)
+    diagonals = [np.mean(found.diagonals_px) for found in accepted(photograph(fine))]
+    assert diagonals == pytest.approx([100, 84, 36], abs=1)
+
+
+@pytest.mark.parametrize("angle", [0, 0.5])
+@pytest.mark.parametrize("pattern", ["dark grid", "bright grid", "chequerboard"])
+def test_cells_of_a_pattern_are_not_accepted(pattern, angle):
+    u, v = axes(angle)
+    lines = np.minimum(u % 45, v % 45) < 5
+    dark = {"dark grid": lines, "bright grid": ~lines, "chequerboard": (u // 45 + v // 45) % 2}[pattern]
+    assert not accepted(photograph(np.where(dark, 50, 200), blur_px=1, noise=3))
+
+
+@pytest.mark.parametrize("diagonal", [30, 40, 60])
+def test_small_discs_are_not_accepted(diagonal):
+    assert not accepted(photograph(np.where(np.hypot(*axes(0)) < diagonal / 2, 50, 160), blur_px=2))
+
+
+@pytest.mark.parametrize("facets", FACETS)
+def test_the_picture_recovers_vertices_bow_and_blur(facets):
+    fine, truth = diamond(38, facets, bow=-0.04)
+    guess = Outline(truth + np.array([(1, 0), (0.5, -1), (1, 1), (0, 1.2)]), np.zeros(4))
+    likeness = fit_likeness(Pyramid(photograph(fine, blur_px=1.8, noise=0)), guess)
+    assert vertex_errors(likeness.outline.vertices, truth).max() < 0.3
+    assert likeness.outline.bows / likeness.outline.side == pytest.approx([-0.04] * 4, abs=0.01)
+    assert likeness.blur_px == pytest.approx(1.8, abs=0.1)
+    assert likeness.misfit < 0.01
+
+
+def test_every_depth_rounds_to_the_same_greys():
+    for brightest in range(60, 255):
+        grey = np.tile(np.arange(7, brightest, dtype=np.uint8), (2, 1))
+        for other in (grey.astype(np.float32) / 255, grey.astype(np.uint16) * 257):
+            assert np.array_equal(to_grey(other), to_grey(grey))
