@@ -9,7 +9,7 @@ from lineglass.defects.model import write_model
 from lineglass.defects.teach import teach
 from lineglass_drivers.scenes.fillets import render_fillet, write_teaching_folder
 from tests.console.rig import ServedStation
-from tests.station.rig import is_gone, wait_for
+from tests.station.rig import at_python_start, is_gone, wait_for
 
 SIZE = (480, 384)
 STATION = f"""workers = 1
@@ -76,8 +76,10 @@ def test_marks_reach_the_teaching_folder_and_can_be_changed(folder, page):
         assert marked(folder) == []
 
 
-def test_a_switch_outlasts_a_restart_and_has_a_way_back(folder, page):
-    with ServedStation(folder, STATION) as station:
+def test_a_switch_outlasts_a_restart_and_has_a_way_back(folder, page, tmp_path):
+    # At its usual priority, teaching would get next to nothing of a loaded machine.
+    even_priority = at_python_start(tmp_path, "import os\nos.nice = os.getsid = lambda _: 0")
+    with ServedStation(folder, STATION, env=even_priority) as station:
         old = station.ready().trigger()["model_hash"]
         result = station.drop(fillet_png(201))
         station.call("PUT", f"/api/results/{result['id']}/marks", json={"who": "Ann", "defects": []})
