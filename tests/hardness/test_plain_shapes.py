@@ -73,6 +73,14 @@ def test_a_reticle_along_the_diagonals_is_not_taken_for_ridges():
     assert_finds(image, truth, 2)
 
 
+@pytest.mark.parametrize("offset", [0, 6, 12])
+def test_a_quarter_that_a_reticle_cuts_out_is_not_accepted(offset):
+    fine, _ = diamond(140, angle=np.pi / 4, surface=200, centre=(160, 120))
+    image = photograph(fine, blur_px=0.8, noise=2)
+    image[120 + offset : 123 + offset], image[:, 160 + offset : 163 + offset] = 255, 255
+    assert all(np.mean(found.diagonals_px) == pytest.approx(140, rel=0.02) for found in accepted(image))
+
+
 def test_several_of_unlike_sizes_are_all_found():
     fine = 140
     for diagonal, centre in ((100, (160, 120)), (84, (55, 60)), (36, (280, 200))):

@@ -47,6 +47,7 @@ SHARP_SUPPORT = 0.45
 TRACE_OF_SUPPORT = 0.32
 CLEAN_EDGE = 0.3
 CLEAN_CUT_EDGE = 0.36
+NO_STEP = 0.3
 CLEAR_ARM = 0.45
 ROOTED = 0.42
 QUIET_PAST_LINE = 0.5
@@ -104,6 +105,8 @@ class Evidence(NamedTuple):
     clarity: float
     """Of its two weakest ridges."""
     step: float
+    ruled: float
+    """1 where two clean sides are mere lines, as when a reticle cuts a quarter out of an indentation."""
     log_mottle: float
     roughness: float
     skew: float
@@ -122,6 +125,7 @@ WEIGHTS = Evidence(
     least_support=3,
     clarity=27,
     step=7,
+    ruled=-12,
     log_mottle=-2.7,
     roughness=-250,
     skew=-80,
@@ -136,13 +140,14 @@ WEIGHTS = Evidence(
 def gather_evidence(outline: Outline, sides: Sides, band: Band, tips: TipLines, ridges: Ridges) -> Evidence:
     side, diagonal = outline.side, outline.diagonal
     support, bows = tips.support.ravel().tolist(), (outline.bows / side).tolist()
-    step, mottle = band.shading()
+    steps, mottle = band.shading()
     upright = abs(math.cos(2 * outline.square().angle)) < 0.1
     return Evidence(
         mean_support=sum(support) / 8,
         least_support=min(support),
         clarity=min(sum(sorted(ridges.clarity.tolist())[:2]) / 2, 0.7),
-        step=step,
+        step=sum(steps[1:]) / 3,
+        ruled=float(steps[1] < NO_STEP and np.abs(sides.edges).min() > CLEAN_EDGE),
         log_mottle=math.log(mottle + 0.02),
         roughness=band.roughness_px() / side,
         skew=_over(outline.skew, USUAL_SKEW),

@@ -11,6 +11,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lineglass.compiled import kernel
 from lineglass.hardness.pyramid import Floats, Pyramid, Samples
@@ -24,6 +25,8 @@ BROAD_RIDGE = 3.5
 FIRST_BLUR, BLUR_RANGE = 1.1, (0.3, 4.0)
 MISFIT_SIGMA = 1.5
 """Residuals are smoothed by this, so that grain averages out but a wrong shape or a mark does not."""
+HOPELESS_MISFIT = 0.09
+"""A picture that is still this far out after two steps is given up."""
 MOST_STEPS = 6
 NUDGE, SETTLED, LONGEST_STEP = 0.05, 0.08, 1.5
 DAMPING = 1e-4
@@ -43,17 +46,21 @@ class Likeness(NamedTuple):
 
 
 def fit_likeness(pyramid: Pyramid, guess: Outline) -> Likeness | None:
-    """Return the picture near `guess` that is most like the image, or None where the fit does not settle."""
+    """Return the picture near `guess` that is most like the image, or None where none fits."""
     pitch, centre = max(guess.diagonal / PATCH_DIAGONAL, 1), np.round(guess.centre)
     reach = min(math.ceil(np.abs(guess.vertices - centre).max() / pitch), PATCH_DIAGONAL) + SURROUND
     patch = pyramid.patch(centre[0], centre[1], reach, pitch)
     pose = np.append((guess.vertices - centre) / pitch + reach, (guess.bows.mean() / pitch, FIRST_BLUR))
     surface = np.concatenate([np.ones_like(patch)[None], np.indices(patch.shape, np.float32) / reach - 1])
-    for _ in range(MOST_STEPS):
+    for attempt in range(MOST_STEPS):
         layers = np.concatenate([_blurred(_layers(pose, len(patch)), pose[BLUR]), surface])
         greys = _inverse_normal(layers) @ _project(layers, patch)
         picture = _painted(layers[:LAYERS], greys[:LAYERS])
         residuals = patch - picture - _painted(surface, greys[LAYERS:])
+        near = _blurred(layers[:4].sum(axis=0), MISFIT_SIGMA) > 0.05
+        misfit = _mean_size(_blurred(residuals, MISFIT_SIGMA), near)
+        if not near.any() or (attempt > 1 and misfit > HOPELESS_MISFIT * _mean_size(picture, near)):
+            return None
         slopes = np.concatenate([_pose_slopes(pose, greys[:LAYERS], picture), layers])
         covariance = _inverse_normal(slopes)
         step = (covariance @ _project(slopes, residuals))[: len(pose)].clip(-LONGEST_STEP, LONGEST_STEP)
@@ -65,14 +72,10 @@ def fit_likeness(pyramid: Pyramid, guess: Outline) -> Likeness | None:
         return None
     vertices = pose[:BOW].reshape(4, 2)
     outline = Outline((vertices - reach) * pitch + centre, np.full(4, pose[BOW] * pitch))
-    near = _blurred(layers[:4].sum(axis=0), MISFIT_SIGMA) > 0.05
-    if near.sum() < PATCH_DIAGONAL:
-        return None
-    misfit = math.sqrt(np.mean(_blurred(residuals, MISFIT_SIGMA)[near] ** 2))
     outwards = (vertices - vertices[[2, 3, 0, 1]]).ravel() * pitch / (2 * outline.diagonal)
     noise = misfit * 2 * math.sqrt(math.pi) * MISFIT_SIGMA
     error = noise * math.sqrt(max(outwards @ covariance[:BOW, :BOW] @ outwards, 0))
-    strength = math.sqrt(np.mean(_painted(layers[:FACET_LAYERS], greys[:FACET_LAYERS])[near] ** 2)) + 1e-3
+    strength = _mean_size(_painted(layers[:FACET_LAYERS], greys[:FACET_LAYERS]), near) + 1e-3
     return Likeness(outline, misfit / strength, error * pitch, float(pose[BLUR]) * pitch)
 
 
@@ -81,6 +84,11 @@ def _pose_slopes(pose: Floats, greys: Floats, picture: Samples) -> Samples:
     sharp = np.stack([_painted(_layers(nudged, len(picture)), greys) for nudged in pose + NUDGE * np.eye(len(pose))])
     nudged = np.concatenate([_blurred(sharp[:BLUR], pose[BLUR]), _blurred(sharp[BLUR:], pose[BLUR] + NUDGE)])
     return np.asarray((nudged - picture) / NUDGE)
+
+
+def _mean_size(image: Samples, where: NDArray[np.bool_]) -> float:
+    """The root mean square."""
+    return math.sqrt(float(np.sum(image[where] ** 2)) / max(int(where.sum()), 1))
 
 
 def _painted(layers: Samples, greys: Floats) -> Samples:

@@ -51,10 +51,10 @@ class Band(NamedTuple):
         """The mean distance of the evolved curve from the sides."""
         return float(np.minimum(np.abs(self.contour), SHADE_DEPTH).sum()) / self.contour.size * self.pitch_px
 
-    def shading(self) -> tuple[float, float]:
-        """How much of the change across a side is a lasting step, and how mottled the facet is against that change.
+    def shading(self) -> tuple[list[float], float]:
+        """How much of the change across each side is a lasting step, and how mottled the facets are against it.
 
-        A scratch or a grain boundary has edges but no step.
+        The steps are sorted. A scratch or a grain boundary has edges but no step.
         """
         middle = self.strips[:, COLUMNS // 5 : -COLUMNS // 5]
         profiles = middle.sum(axis=1) / middle.shape[1]
@@ -62,7 +62,7 @@ class Band(NamedTuple):
         facets, surfaces = (profiles @ _FAR).T
         mottles = np.sqrt(((middle - facets[:, None, None]) ** 2 @ _FAR[:, 0]).sum(axis=1) / middle.shape[1])
         steps, mottles = sorted(((surfaces - facets) / changes).tolist()), sorted((mottles / changes).tolist())
-        return sum(steps[1:]) / 3, (mottles[1] + mottles[2]) / 2
+        return steps, (mottles[1] + mottles[2]) / 2
 
     def blur_px(self) -> float:
         """The standard deviation of the Gaussian that would spread a step as widely as the median side is spread."""
