@@ -1,14 +1,16 @@
-"""Refuse frames in which a defect could not be seen: black, saturated, defocused or empty ones."""
+"""Refuse frames in which a defect could not be seen: black, saturated, blurred, noisy or empty ones."""
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import model_validator
 
-from lineglass.defects.stored import Stored
+from lineglass.defects.sharpness import BANDS, measure_detail
+from lineglass.defects.stored import Floats, Stored, StoredArray, require_shape
 from lineglass.defects.view import Box, View, in_pixels, to_grey
 from lineglass.judgement import Judgement
 from lineglass_drivers.reasons import Reason
@@ -16,24 +18,28 @@ from lineglass_drivers.reasons import Reason
 WHITE = 0.98
 BRIGHTNESS_MARGIN = 0.5
 SATURATION_MARGIN = 0.15
-SHARPNESS_MARGIN = 0.7
-CLEAN_SHARPNESS_MARGIN = 0.6
+CONTRAST_MARGIN = 0.7
+CLARITY_MARGIN = 0.8
 STRUCTURE_MARGIN = 0.4
 """Each limit lies this far beyond the worst taught frame."""
-BEND = np.array([1, -2, 1], np.float32) / np.float32(np.sqrt(6))
-"""Applied along both axes, it keeps the power of white noise and removes shading, edges and streaks."""
-NOISE_IN_DETAIL = 0.43
-"""The power of white noise that `_power_of_detail` lets through, 13/32, and a little for the estimate's error."""
+SPREAD_MARGIN = 5.0
+"""In standard errors of a band's logarithm: a few parts that vary much understate how low the next may go."""
+HARMLESS_NOISE = 0.01
+"""As a share of the brightness. Less noise than this hides no defect, so a change in it counts for little."""
+SPOILT_SHARE = 1 / 3
+"""A taught frame under this share of the lowest tenth, in any measure, was filed as good by mistake."""
+MIN_CLARITY = 0.7
+"""A band that is ever fainter than this on a good part comes and goes with the noise, and is not judged."""
 
 
 class Exposure(NamedTuple):
     brightness: float
     saturation: float
     """The share of white pixels."""
-    sharpness: float
-    """Fine detail over detail of four times the size."""
-    clean_sharpness: float
-    """The same less what sensor noise accounts for, which stays sharp on a defocused frame."""
+    contrast: Floats
+    """The detail in each band over the brightness, which exposure does not change."""
+    clarity: Floats
+    """The detail in each band over the noise."""
     structure: float
     """Contrast at the scale of several cells, over the brightness. Sensor noise has next to none."""
 
@@ -58,17 +64,25 @@ class LightLimits(Stored):
 
 class ExposureLimits(Stored):
     light: LightLimits
-    min_sharpness: float
-    min_clean_sharpness: float
+    min_contrast: StoredArray
+    min_clarity: StoredArray
     min_structure: float
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        require_shape(self.min_contrast, BANDS)
+        require_shape(self.min_clarity, BANDS)
+        return self
 
     def fault(self, exposure: Exposure) -> Judgement | None:
         if fault := self.light.fault(exposure):
             return fault
         if exposure.structure < self.min_structure:
             return Judgement(reason=Reason.NO_PART, detail="the frame is blank where a part is due")
-        if exposure.sharpness < self.min_sharpness or exposure.clean_sharpness < self.min_clean_sharpness:
-            return Judgement(reason=Reason.BAD_IMAGE, detail="the frame is out of focus or blurred by motion")
+        if (exposure.contrast < self.min_contrast).any():
+            return Judgement(reason=Reason.BAD_IMAGE, detail="the frame is out of focus, blurred by motion or hazy")
+        if (exposure.clarity < self.min_clarity).any():
+            return Judgement(reason=Reason.BAD_IMAGE, detail="the frame is too noisy or blurred to show fine detail")
         return None
 
 
@@ -77,25 +91,32 @@ def measure_exposure(view: View, window: Box) -> Exposure:
     coarse = to_grey(view.cells[window])
     brightness = float(coarse.mean())
     structure = float(cv2.blur(coarse, (7, 7)).std()) / (brightness + 1e-3)
-    fine, broad = _power_of_detail(grey), _power_of_detail(coarse) + 1e-12
-    noise = NOISE_IN_DETAIL * _power(cv2.sepFilter2D(grey, -1, BEND, BEND))
-    sharpness, clean_sharpness = math.sqrt(fine / broad), math.sqrt(max(fine - noise, 0) / broad)
-    return Exposure(brightness, float(np.mean(grey[::2, ::2] >= WHITE)), sharpness, clean_sharpness, structure)
+    bands, noise = measure_detail(grey)
+    contrast, clarity = bands / (brightness + 1e-3), bands / math.hypot(noise, HARMLESS_NOISE * (brightness + 1e-3))
+    return Exposure(brightness, float(np.mean(grey[::2, ::2] >= WHITE)), contrast, clarity, structure)
 
 
-def _power_of_detail(grey: NDArray[Any]) -> float:
-    return _power(cv2.Laplacian(cv2.GaussianBlur(grey, (3, 3), 0), cv2.CV_32F))
-
-
-def _power(plane: NDArray[Any]) -> float:
-    return cv2.norm(plane, cv2.NORM_L2SQR) / plane.size
+def are_spoilt(exposures: Sequence[Exposure]) -> NDArray[np.bool_]:
+    """Which taught frames lie so far under the rest that limits which passed them would pass anything."""
+    brightness, saturation, contrast, clarity, structure = map(np.array, zip(*exposures, strict=True))
+    distinct = np.median(clarity, 0) >= MIN_CLARITY / SPOILT_SHARE
+    levels = np.column_stack([brightness, 1 - saturation, structure, contrast[:, distinct]])
+    spoilt = (levels < SPOILT_SHARE * np.quantile(levels, 0.1, axis=0, method="higher")).any(1)
+    return np.asarray(spoilt & ~spoilt.all())
 
 
 def learn_exposure_limits(exposures: Sequence[Exposure]) -> ExposureLimits:
-    lowest, highest = Exposure(*np.min(exposures, 0)), Exposure(*np.max(exposures, 0))
+    brightness, saturation, contrast, clarity, structure = map(np.array, zip(*exposures, strict=True))
+    judged = clarity.min(0) >= MIN_CLARITY
     return ExposureLimits(
-        light=LightLimits.around(lowest.brightness, highest.saturation),
-        min_sharpness=SHARPNESS_MARGIN * lowest.sharpness,
-        min_clean_sharpness=CLEAN_SHARPNESS_MARGIN * lowest.clean_sharpness,
-        min_structure=STRUCTURE_MARGIN * lowest.structure,
+        light=LightLimits.around(brightness.min(), saturation.max()),
+        min_contrast=CONTRAST_MARGIN * _lowest_expected(contrast) * judged,
+        min_clarity=CLARITY_MARGIN * _lowest_expected(clarity) * judged,
+        min_structure=STRUCTURE_MARGIN * structure.min(),
     )
+
+
+def _lowest_expected(bands: Floats) -> Floats:
+    """From (frames, bands)."""
+    lowest: Floats = bands.min(0) * np.exp(-SPREAD_MARGIN * np.log(bands + 1e-9).std(0) / math.sqrt(len(bands)))
+    return lowest

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import cv2
@@ -105,14 +106,14 @@ def learn_belt(frames: Sequence[Floats]) -> Belt | None:
         return None
     normal, offset = plane
     found = [_blobs(cells @ normal > offset) for cells in frames]
-    if not all(found):
-        return None
-    areas = np.array([blobs[0].area for blobs in found])
+    areas = np.array([blobs[0].area if blobs else 0 for blobs in found])
     usual = float(np.median(areas))
     crowd = np.median([sum(blob.area > usual / 4 for blob in blobs) for blobs in found])
-    if usual < MIN_PART_CELLS or crowd > MAX_PARTS_IN_VIEW or np.mean(np.abs(np.log2(areas / usual)) < 1) < 0.9:
+    typical = (areas > usual / 2) & (areas < 2 * usual)
+    if usual < MIN_PART_CELLS or crowd > MAX_PARTS_IN_VIEW or typical.mean() < 0.9:
         return None
-    greys = [grey for cells in frames for grey in (to_grey(cells), to_grey(cells)[cells @ normal <= offset])]
+    shown = compress(frames, typical)
+    greys = [grey for cells in shown for grey in (to_grey(cells), to_grey(cells)[cells @ normal <= offset])]
     levels = np.array([(grey.mean(), np.mean(grey >= WHITE)) for grey in greys])
     light = LightLimits.around(levels[:, 0].min(), levels[:, 1].max())
     return Belt(normal=normal, offset=offset, usual_area=usual, light=light)

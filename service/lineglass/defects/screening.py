@@ -1,11 +1,12 @@
 """The rules that reject a part whatever its regions say: a bad frame, no part, or a part unlike the taught ones."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from lineglass.defects.exposure import Exposure, ExposureLimits, learn_exposure_limits, measure_exposure
+from lineglass.defects.exposure import Exposure, ExposureLimits, are_spoilt, learn_exposure_limits, measure_exposure
 from lineglass.defects.findings import DefectFindings
 from lineglass.defects.part import Blob
 from lineglass.defects.recursion import MAX_SCORE
@@ -65,7 +66,8 @@ class Screen(Stored):
 
 
 def learn_screen(good: Sequence[Appearance]) -> Screen:
-    """Limits that every one of these good parts passes with room to spare."""
+    """Limits that these good parts pass with room to spare, but for any whose frame is spoilt."""
+    good = list(compress(good, ~are_spoilt([part.exposure for part in good])))
     outlines, surfaces = np.array([part.outline for part in good]), np.array([part.surface for part in good])
     # Few parts understate the range of the next ones.
     caution = 1 + 10 / len(good)
