@@ -34,6 +34,17 @@ def saved(save, array):
     return buffer.getvalue()
 
 
+def with_array_header(text):
+    header = text.encode()
+    member = b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header + bytes(12)
+    return lambda _, members: members.update({"array0.npy": member})
+
+
+def with_negative_weights(header, members):
+    name = header["model"]["classifier"]["first"]["network"]["weights"][1] + ".npy"
+    members[name] = saved(np.save, -np.load(io.BytesIO(members[name])))
+
+
 def test_a_model_comes_back_from_exactly_its_path_and_judges_alike(tmp_path):
     model, path, image = taught("tablet").model, tmp_path / "no suffix", tablet(2000, True)[0]
     path.write_text("the old model")
@@ -59,6 +70,11 @@ def test_another_kind_of_file_is_named_as_such(data):
         (lambda _, members: members.pop("array3.npy"), "corrupt"),
         (lambda _, members: members.update({"array0.npy": saved(np.save, np.full(3, np.nan))}), "corrupt"),
         (lambda _, members: members.update({"array0.npy": saved(np.save, np.array([{}]))}), "corrupt"),
+        (lambda _, members: members.update({"array0.npy": saved(np.save, np.full(3, 1e300))}), "corrupt"),
+        (with_array_header("{'descr': '<f4', 'fortran_order': False, 'shape': ((3,"), "corrupt"),
+        (with_array_header("{'descr': '<f4', 'fortran_order': False, 'shape': (99999999999999,)}"), "corrupt"),
+        (with_array_header("{'descr': '<f4', 'fortran_order': False, 'shape': (99999999999999999999,)}"), "corrupt"),
+        (with_negative_weights, "corrupt"),
     ],
 )
 def test_a_changed_file_is_refused_with_the_cause(change, cause):
@@ -75,6 +91,14 @@ def test_damage_anywhere_is_refused_or_harmless(place, truncate):
         assert parse_model(damaged, "x.model").to_bytes() == data
     except InputError as error:
         assert "x.model" in str(error)
+
+
+@pytest.mark.parametrize("method", [8, 12, 14, 99])
+def test_a_member_that_claims_another_compression_is_refused(method):
+    data = bytearray(taught("tablet").model.to_bytes())
+    data[data.rindex(b"PK\x01\x02") + 10] = method
+    with pytest.raises(InputError, match="corrupt"):
+        parse_model(bytes(data), "x.model")
 
 
 def test_a_missing_file_or_folder_is_named(tmp_path):

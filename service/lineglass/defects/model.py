@@ -5,11 +5,11 @@ import json
 import os
 import tempfile
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError, model_validator
 
 from lineglass.defects.candidates import Rater
@@ -99,16 +99,24 @@ def parse_model(data: bytes, name: str) -> Model:
                     "that this Lineglass reads; upgrade Lineglass, or teach the model again"
                 )
             arrays = {
-                member.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(member)))
+                member.removesuffix(".npy"): _parse_array(archive.read(member))
                 for member in archive.namelist()
                 if member != HEADER
             }
         return Model.model_validate(header["model"], context=arrays)
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, EOFError, RuntimeError) as error:
+    except Exception as error:  # zipfile and NumPy raise errors of a dozen kinds on damaged bytes, and list none
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
         raise InputError(f"{name}: the model file is corrupt ({cause}); copy or teach it again") from error
+
+
+def _parse_array(data: bytes) -> NDArray[Any]:
+    """A `.npy` file. The array is made of the bytes that are there, whatever size its header claims."""
+    file = io.BytesIO(data)
+    np.lib.format.read_magic(file)
+    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(file)
+    return np.frombuffer(bytearray(file.read()), dtype).reshape(shape, order="F" if fortran_order else "C")
 
 
 def read_model(path: Path) -> Model:

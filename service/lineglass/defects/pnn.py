@@ -31,6 +31,8 @@ class Pnn(Stored):
         for prototypes, weights in zip(self.prototypes, self.weights, strict=True):
             require_shape(prototypes, weights.size, self.centre.size)
             require_shape(weights, weights.size)
+            if (weights <= 0).any():
+                raise ValueError("expected prototypes of positive weight")
         return self
 
     def log_densities(self, features: Floats) -> NDArray[np.float64]:

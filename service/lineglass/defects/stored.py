@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
 
 Floats = NDArray[np.float32]
+LARGEST = np.finfo(np.float32).max
 
 
 class Stored(BaseModel):
@@ -18,7 +19,7 @@ class Stored(BaseModel):
 def _fetch(value: Any, info: ValidationInfo) -> Floats:
     if isinstance(value, str):
         value = (info.context or {}).get(value)
-    if not isinstance(value, np.ndarray) or value.dtype.kind != "f" or not np.isfinite(value).all():
+    if not isinstance(value, np.ndarray) or value.dtype.kind != "f" or not (np.abs(value) <= LARGEST).all():
         raise ValueError("expected an array of finite numbers")
     return np.ascontiguousarray(value, np.float32)
 
