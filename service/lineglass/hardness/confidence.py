@@ -47,7 +47,8 @@ SHARP_SUPPORT = 0.45
 TRACE_OF_SUPPORT = 0.32
 CLEAN_EDGE = 0.3
 CLEAN_CUT_EDGE = 0.36
-NO_STEP = 0.3
+SHOWING_EDGE = 0.22
+STEP_GAP = 0.3
 CLEAR_ARM = 0.45
 ROOTED = 0.42
 QUIET_PAST_LINE = 0.5
@@ -106,7 +107,7 @@ class Evidence(NamedTuple):
     """Of its two weakest ridges."""
     step: float
     ruled: float
-    """1 where two clean sides are mere lines, as when a reticle cuts a quarter out of an indentation."""
+    """1 where two upright sides are mere lines, as when a reticle cuts a quarter out of an indentation."""
     log_mottle: float
     roughness: float
     skew: float
@@ -147,7 +148,7 @@ def gather_evidence(outline: Outline, sides: Sides, band: Band, tips: TipLines, 
         least_support=min(support),
         clarity=min(sum(sorted(ridges.clarity.tolist())[:2]) / 2, 0.7),
         step=sum(steps[1:]) / 3,
-        ruled=float(steps[1] < NO_STEP and np.abs(sides.edges).min() > CLEAN_EDGE),
+        ruled=float(upright and steps[2] - steps[1] > STEP_GAP and np.abs(sides.edges).min() > SHOWING_EDGE),
         log_mottle=math.log(mottle + 0.02),
         roughness=band.roughness_px() / side,
         skew=_over(outline.skew, USUAL_SKEW),
@@ -203,7 +204,7 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
     agree = 0.8 < by_sides.outline.diagonal / diagonal < 1.25
     shaded = min(_over((shading[0] + shading[1]) / 2, 0), 0.2) if agree else 0
     sides_odds = min(max(by_sides.log_odds, -10), 3) if agree else -10
-    sides_show = sides_odds > -2 and by_sides.doubt < GROSS_ERROR and np.abs(sides.edges).mean() > 0.22
+    sides_show = sides_odds > -2 and by_sides.doubt < GROSS_ERROR and np.abs(sides.edges).mean() > SHOWING_EDGE
     meet = diagonal > 2 * RESOLVED_PX and abs(by_sides.outline.diagonal / diagonal - 1) < USUAL_SKEW
     confirmed = meet and by_sides.log_odds > 2 * SURE_ODDS
     crack_like = 0 if confirmed else 1 - ridges.breadth
