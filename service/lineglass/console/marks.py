@@ -6,11 +6,12 @@ from pathlib import Path
 from pydantic import Field
 
 from lineglass.console.shelf import write_whole
+from lineglass.history.images import encode_png
 from lineglass.history.records import StoredResult
 from lineglass.history.specimens import Name
 from lineglass.judgement import Point, Record
 from lineglass_drivers.errors import InputError
-from lineglass_drivers.images import decode_image
+from lineglass_drivers.frame import Image
 
 GOOD, MARKED = "good", "marked"
 PREFIX = "marked-"
@@ -34,9 +35,9 @@ def marked_name(result: StoredResult) -> str:
     return f"{PREFIX}{result.time:%Y%m%d-%H%M%S}-{result.run}-{result.serial}"
 
 
-def save_marks(folder: Path, result: StoredResult, png: bytes, marks: Marks) -> Path:
+def save_marks(folder: Path, result: StoredResult, image: Image, marks: Marks) -> Path:
     """Write the image with a LabelMe file beside it, in place of any earlier marks. No user's text names a path."""
-    height, width = decode_image(png, "the evidence").shape[:2]
+    height, width = image.shape[:2]
     for defect in marks.defects:
         _check(defect, width, height)
     # Making a good/ folder would change the meaning of the unlabelled images in a folder that has none.
@@ -48,7 +49,7 @@ def save_marks(folder: Path, result: StoredResult, png: bytes, marks: Marks) -> 
     drawing = {"shapes": shapes, "imagePath": path.name, "imageWidth": width, "imageHeight": height}
     drawing |= {"imageData": None, "markedBy": marks.who, "partId": result.part_id, "origin": result.origin}
     write_whole(path.with_suffix(".json"), json.dumps(drawing).encode())
-    write_whole(path, png)
+    write_whole(path, encode_png(image))
     remove_marks(folder, result, but_in=path.parent)
     return path
 

@@ -14,10 +14,12 @@ from datetime import UTC, datetime
 import cv2
 
 from lineglass.console.marks import marked_name, marked_names
+from lineglass.console.neighbours import without_neighbours
 from lineglass.console.shelf import Shelf, write_whole
 from lineglass.console.teaching import Change, Lesson, Outcome, Progress, Share
 from lineglass.defects import simulated_model
 from lineglass.defects.labels import read_labelled_folder
+from lineglass.defects.model import Model
 from lineglass.defects.teach import DEFAULT_FALSE_REJECT_BUDGET, Teaching, teach
 from lineglass.findings import Findings
 from lineglass.history.database import WRITE_ERRORS, open_history
@@ -39,7 +41,7 @@ def teach_and_compare(lesson: Lesson) -> None:
     marked = marked_names(lesson.teaching_folder)
     teaching = _teach(lesson)
     new = LoadedRecipe(lesson.recipe, teaching.model.to_bytes())
-    judged = _judge_stored_parts(lesson, Inspector(old), Inspector(new))
+    judged = _judge_stored_parts(lesson, Inspector(old), Inspector(new), teaching.model)
     outcome = Outcome(
         time=datetime.now(UTC),
         model_hash=new.model_hash or "",
@@ -87,7 +89,7 @@ def _teach(lesson: Lesson) -> Teaching:
 
 
 def _judge_stored_parts(
-    lesson: Lesson, old: Inspector, new: Inspector
+    lesson: Lesson, old: Inspector, new: Inspector, model: Model
 ) -> list[tuple[StoredResult, Findings, Findings]]:
     with closing(open_history(lesson.history)) as database:
         results = pictured_results(database, lesson.recipe_number, COMPARED_PARTS)
@@ -98,6 +100,8 @@ def _judge_stored_parts(
             image = read_image(lesson.history / str(result.image))
         except InputError:  # retention has removed it meanwhile
             continue
+        if result.position:
+            image = without_neighbours(image, model, [result.position])
         judged.append((result, old.inspect(image, result.source), new.inspect(image, result.source)))
     return judged
 

@@ -1,7 +1,7 @@
 """Improve a defect model: mark stored images, teach again, and switch."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import Field
@@ -16,6 +16,10 @@ from lineglass.history.specimens import Name
 from lineglass.judgement import Record
 from lineglass.recipe import LoadedRecipe
 from lineglass_drivers.errors import InputError
+from lineglass_drivers.images import read_image
+
+if TYPE_CHECKING:
+    from lineglass.defects.model import Model
 
 router = APIRouter(prefix="/api", tags=["line"])
 
@@ -54,7 +58,13 @@ def put_marks(marked: Marks, result: TheResult, database: History, console: TheC
     if result.origin == "simulated" and console.station.camera.origin != "simulated":
         raise InputError("this image is simulated, and would mislead a model for real parts")
     folder = _teaching_folder(console, result.recipe_number)
-    marks.save_marks(folder, result, evidence_path(database, result).read_bytes(), marked)
+    image = read_image(evidence_path(database, result))
+    if result.position:
+        from lineglass.console.neighbours import without_neighbours
+
+        wanted = [result.position, *(point for defect in marked.defects for point in defect.outline)]
+        image = without_neighbours(image, _model(_defect_recipe(console, result.recipe_number)), wanted)
+    marks.save_marks(folder, result, image, marked)
 
 
 @router.delete("/results/{result_id}/marks", status_code=204)
@@ -66,12 +76,10 @@ def delete_marks(result: TheResult, console: TheConsole) -> None:
 @router.get("/models/{number}", response_model_exclude_none=True)
 def model_state(number: PathId, console: TheConsole) -> ModelState:
     """By recipe number."""
-    from lineglass.defects.model import parse_model
-
     loaded = _defect_recipe(console, number)
     state = ModelState(
         model_hash=loaded.model_hash,
-        kinds=parse_model(loaded.model or b"", "the model").kinds,
+        kinds=_model(loaded).kinds,
         progress=console.classroom.progress.get(number),
         outcome=_outcome(console, number),
         switches=console.shelf.switches(number),
@@ -123,6 +131,12 @@ def _defect_recipe(console: Console, number: int) -> LoadedRecipe:
     if (loaded := console.recipe(number)).model is None:
         raise InputError(f"recipe {number} has no defect inspector")
     return loaded
+
+
+def _model(loaded: LoadedRecipe) -> "Model":
+    from lineglass.defects.model import parse_model  # brings in Numba, which a hardness station's page does without
+
+    return parse_model(loaded.model or b"", "the model")
 
 
 def _outcome(console: Console, number: int) -> Outcome | None:
