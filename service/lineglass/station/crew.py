@@ -1,6 +1,7 @@
 """Start a station's processes, notice when one dies or freezes, and start it again."""
 
 import math
+import os
 import secrets
 import subprocess
 import sys
@@ -22,6 +23,8 @@ STUCK_S = 10.0  # without its main loop coming round; also the silence allowed o
 STARTING_S = 300.0  # the first start compiles the kernels, and a camera driver may block while it opens
 STARTING_SILENT_S = 30.0  # compiling does not stop the heartbeat, though a camera driver may
 BACK_OFF_S = (0.0, 0.1, 0.5, 1.0, 2.0, 5.0)
+# glibc would hand each frame's memory back to the kernel, and fault it in again for the next.
+KEEP_FREED_FRAMES = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 VERDICT_PATH = ("camera", "worker", "judge", "plc")
 
 
@@ -138,6 +141,7 @@ class Crew:
             [sys.executable, "-P", "-m", "lineglass.station.processes", member.role],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
+            env=KEEP_FREED_FRAMES | os.environ,
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )

@@ -18,6 +18,7 @@ class Mailbox:
         self.secret = secret
         self.inbox = wire.make_socket(zmq.PULL)
         self.address = wire.bind_loopback(self.inbox)
+        self._watched = [(self.inbox, int(zmq.POLLIN))]
         self.addresses: dict[str, str] = {}
         self._lines: dict[str, Socket] = {}
         self._lock = threading.Lock()
@@ -39,13 +40,13 @@ class Mailbox:
                 line.sndhwm = QUEUE_MESSAGES
                 line.connect(self.addresses[to])
             try:
-                self._lines[to].send_multipart(wire.pack(self.secret, message, payload), zmq.NOBLOCK, copy=False)
+                wire.send(self._lines[to], wire.pack(self.secret, message, payload))
             except zmq.Again:
                 return False
             return True
 
     def receive(self, timeout_s: float) -> Letter | None:
-        if not self.inbox.poll(round(1000 * max(0, timeout_s))):
+        if not zmq.zmq_poll(self._watched, round(1000 * max(0, timeout_s))):
             return None
         return wire.unpack(self.secret, self.inbox.recv_multipart(copy=False))
 

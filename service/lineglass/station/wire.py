@@ -13,6 +13,7 @@ from lineglass_drivers.frame import Image
 Socket = zmq.Socket[bytes]
 Payload = bytes | memoryview | Image
 LOOPBACK = "tcp://127.0.0.1:*"
+_NOW, _MORE = int(zmq.NOBLOCK), int(zmq.NOBLOCK | zmq.SNDMORE)
 
 
 class Letter(NamedTuple):
@@ -44,6 +45,13 @@ def unpack(secret: str, parts: Sequence[zmq.Frame]) -> Letter | None:
         return Letter(kind.model_validate_json(parts[2].bytes), parts[3].buffer)
     except ValidationError:
         return None
+
+
+def send(socket: Socket, parts: Sequence[Any]) -> None:
+    """`send_multipart` without waiting, and without its checks, which take longer than sending."""
+    for part in parts[:-1]:
+        socket.send(part, _MORE)
+    socket.send(parts[-1], _NOW, copy=False)
 
 
 def pixels_of(picture: Picture, payload: memoryview) -> Image:

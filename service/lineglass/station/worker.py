@@ -50,7 +50,7 @@ class Worker:
     def _send(self, desk: Socket, message: Message) -> None:
         self._asked_s = time.monotonic()
         with suppress(zmq.Again):  # the desk has gone, and counts this worker's frame as lost
-            desk.send_multipart(wire.pack(self._secret, message), zmq.NOBLOCK)
+            wire.send(desk, wire.pack(self._secret, message))
 
     def _inspect(self, job: Job, pixels: Image) -> Found:
         frame, source = job.taken.frame, job.taken.source

@@ -76,9 +76,7 @@ class WorkerDesk:
     def _send(self, worker: Worker, message: Message, payload: Payload = b"") -> bool:
         socket, identity = worker
         try:
-            socket.send_multipart(
-                [identity, *wire.pack(self.secrets[socket], message, payload)], zmq.NOBLOCK, copy=False
-            )
+            wire.send(socket, [identity, *wire.pack(self.secrets[socket], message, payload)])
         except zmq.ZMQError:
             return False
         return True

@@ -160,7 +160,8 @@ class CameraProcess:
         if self._station.trigger == "software" or not self._station.frames_are_parts:
             return
         for _ in range(min(after.lost_before, MOST_LOST_AT_ONCE)):
-            taken = self._announce("", after.taken_s)
+            taken = self._number("", after.taken_s)
+            self._node.send(SUPERVISOR, taken)
             findings = Findings(source="", reason=Reason.LOST, detail="the camera lost this frame")
             self._node.send(SUPERVISOR, Found(frame=taken.frame, findings=findings))
 
@@ -172,14 +173,16 @@ class CameraProcess:
         self._delivered += 1
         self._node.counts["frames"] += 1
         if isinstance(frame, Unreadable):
-            taken = self._announce(frame.source, time.monotonic(), ticket)
+            taken = self._number(frame.source, time.monotonic(), ticket)
+            self._node.send(SUPERVISOR, taken)
             self._node.send(SUPERVISOR, Found(frame=taken.frame, findings=failure(frame.source, frame.error)))
             self._record(Picture(taken=taken, shape=(), dtype="", error=frame.error), np.empty(0, np.uint8))
         else:
             pixels = np.ascontiguousarray(frame.pixels)
-            taken = self._announce(frame.source, frame.taken_s, ticket, frame)
+            taken = self._number(frame.source, frame.taken_s, ticket, frame)
             self._desk.dispatcher.add(taken, pixels)
             self._desk.dispatch()
+            self._node.send(SUPERVISOR, taken)  # after the worker has it, and still ahead of its findings
             picture = Picture(taken=taken, shape=pixels.shape, dtype=pixels.dtype.name)
             if self._station.history or self._station.console:
                 self._store.add(picture, pixels)
@@ -187,7 +190,7 @@ class CameraProcess:
         if self._station.camera.origin == "folder" and not self._station.belt:
             self._unsettled[taken.frame] = frame.source
 
-    def _announce(self, source: str, taken_s: float, ticket: int | None = None, frame: Frame | None = None) -> Taken:
+    def _number(self, source: str, taken_s: float, ticket: int | None = None, frame: Frame | None = None) -> Taken:
         taken = Taken(
             frame=self._next_frame,
             delivered=self._delivered,
@@ -201,7 +204,6 @@ class CameraProcess:
             bit_depth=frame.bit_depth if frame else 8,
         )
         self._next_frame += 1
-        self._node.send(SUPERVISOR, taken)
         return taken
 
     def _record(self, picture: Picture, pixels: Image) -> None:
