@@ -68,9 +68,9 @@ def throughput(folder):
     )
     yield "The inspector alone on one thread", f"{alone:.0f} frames/s"
     for name, source in (("a recording", footage(folder / "flat", 50)), ("PNG files", linked_files(folder, 20))):
-        with RunningStation(folder, MICROSCOPE, "--replay", source) as station:
-            station.wait()
-        yield f"Flat out from {name}", f"{rate(station.results):.0f} frames/s, {rate(station.results) / alone:.2f}x"
+        # The output is parsed afterwards, so that reading it takes no time from the two cores.
+        flat_out = rate(lines_of(lineglass("run", MICROSCOPE, "--replay", source, "--json")))
+        yield f"Flat out from {name}", f"{flat_out:.0f} frames/s, {flat_out / alone:.2f}x"
 
 
 def linked_files(folder, laps):
