@@ -12,7 +12,7 @@ def bind_problem(host: str, port: int) -> str | None:
     return None
 
 
-def free_port(preferred: int = 0) -> int:
+def free_port(preferred: int) -> int:
     """That port of the loopback address if it is free, or else another."""
     with socket.create_server(("127.0.0.1", 0 if bind_problem("127.0.0.1", preferred) else preferred)) as server:
         return int(server.getsockname()[1])

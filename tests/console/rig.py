@@ -6,8 +6,8 @@ import cv2
 import httpx
 
 from lineglass.hardness.loads import parse_load
-from lineglass.ports import free_port
 from lineglass_drivers.scenes.indentations import render_indentations
+from tests.ports import free_port
 from tests.station.rig import PATIENCE_S, RunningStation, simulated_station
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)

@@ -17,9 +17,9 @@ import zmq
 from pymodbus.client import ModbusTcpClient
 from pymodbus.exceptions import ModbusException
 
-from lineglass.ports import free_port
 from lineglass_drivers.cameras.settings import SimulatedSettings
 from lineglass_drivers.cameras.simulated_parts import truth_of
+from tests.ports import free_port
 
 LINEGLASS = [sys.executable, "-m", "lineglass"]
 CONFIG = Path(__file__).resolve().parents[2] / "config"

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from lineglass.ports import free_port
 from lineglass.station.keys import make_keys
+from tests.ports import free_port
 from tests.station.rig import LINEGLASS, RunningStation, is_bad, lineglass, simulated_station
 
 STATION_ADDRESS, WORKER_ADDRESS = "10.231.7.1", "10.231.7.2"

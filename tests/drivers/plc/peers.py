@@ -16,7 +16,8 @@ import pytest
 
 from lineglass_drivers.plc.settings import LineSettings, LogixSettings, ModbusSettings, OpcUaSettings, S7Settings
 from lineglass_drivers.plc.words import StationWords
-from tests.drivers.plc.support import PATIENCE_S, free_port, until
+from tests.drivers.plc.support import PATIENCE_S, until
+from tests.ports import free_port
 
 PATIENT_MS = 10_000
 

@@ -1,7 +1,6 @@
 """A link with a stand-in for the station, and ways to wait."""
 
 import queue
-import socket
 import threading
 import time
 
@@ -10,12 +9,6 @@ from lineglass_drivers.plc.words import ARM, PlcWords, Status
 from lineglass_drivers.reasons import Reason
 
 PATIENCE_S = 30
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def until(probe, holds=bool):

@@ -9,7 +9,8 @@ from lineglass_drivers.plc.simulator.program import PlcProgram
 from lineglass_drivers.plc.words import ARM, PlcWords
 from lineglass_drivers.reasons import Reason
 from tests.drivers.plc import peers
-from tests.drivers.plc.support import PATIENCE_S, Station, free_port, until
+from tests.drivers.plc.support import PATIENCE_S, Station, until
+from tests.ports import free_port
 
 
 def start(address, *options):
