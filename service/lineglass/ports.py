@@ -1,14 +1,23 @@
-"""Ask whether a TCP port of this computer is free."""
+"""Listen on a TCP port of this computer, or ask whether it is free."""
 
 import socket
+
+
+def open_listener(host: str, port: int) -> socket.socket:
+    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+
+
+def bind_cause(error: OSError) -> str:
+    """The system's words, without the address that Python appends to them."""
+    return str(error.strerror).partition(" (")[0]
 
 
 def bind_problem(host: str, port: int) -> str | None:
     """Why a server could not listen there, or None if it could."""
     try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        open_listener(host, port).close()
     except OSError as error:
-        return str(error.strerror).partition(" (")[0]
+        return bind_cause(error)
     return None
 
 

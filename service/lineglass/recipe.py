@@ -12,6 +12,11 @@ from lineglass.hardness.recipe import HardnessRecipe
 from lineglass_drivers.settings import Settings
 
 
+def require_inspector(hardness: HardnessRecipe | None, defects: DefectRecipe | None) -> None:
+    if hardness is None and defects is None:
+        raise ValueError("nothing to inspect: add a [hardness] table, a [defects] table, or both")
+
+
 class Recipe(Settings):
     name: str = "default"
     hardness: HardnessRecipe | None = None
@@ -19,8 +24,7 @@ class Recipe(Settings):
 
     @model_validator(mode="after")
     def _has_an_inspector(self) -> Self:
-        if self.hardness is None and self.defects is None:
-            raise ValueError("nothing to inspect: add a [hardness] table, a [defects] table, or both")
+        require_inspector(self.hardness, self.defects)
         return self
 
     def load(self) -> "LoadedRecipe":

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, IPvAnyNetwork, model_validator
 
+from lineglass_drivers.hosts import is_loopback
 from lineglass_drivers.settings import Settings
 
 Port = Annotated[int, Field(ge=1, le=65535)]
@@ -22,7 +23,7 @@ class ServerSettings(Settings):
 
     @model_validator(mode="after")
     def _peers_beyond_loopback(self) -> Self:
-        if not self.allowed_peers and not _is_loopback(self.host):
+        if not self.allowed_peers and not is_loopback(self.host):
             raise ValueError(
                 f"{self.host} can be reached from other computers, so the [plc] table must name the PLC: "
                 'for example allowed_peers = ["192.168.0.10"]'
@@ -97,10 +98,3 @@ class LogixSettings(PolledSettings):
 PlcSettings = Annotated[
     ModbusSettings | LineSettings | OpcUaSettings | S7Settings | LogixSettings, Field(discriminator="protocol")
 ]
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

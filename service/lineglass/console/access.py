@@ -1,13 +1,14 @@
 """Who may reach the console: where it listens, by which names, and with which password."""
 
-import ipaddress
 import os
 import socket
 from contextlib import suppress
 from typing import NamedTuple
 
 from lineglass.console.settings import ConsoleSettings
+from lineglass.ports import bind_cause, open_listener
 from lineglass_drivers.errors import InputError
+from lineglass_drivers.hosts import is_loopback
 
 PASSWORD_VARIABLE = "LINEGLASS_CONSOLE_PASSWORD"
 LEAST_PASSWORD = 8
@@ -24,7 +25,7 @@ class Access(NamedTuple):
 def access_for(settings: ConsoleSettings) -> Access:
     password = os.environ.get(PASSWORD_VARIABLE) or settings.password
     names = {*LOOPBACK_NAMES, *settings.hostnames}
-    if not _is_loopback(settings.host):
+    if not is_loopback(settings.host.lower()):
         names |= {socket.gethostname(), settings.host} - {"0.0.0.0", "::"}
         if not password:
             raise InputError(
@@ -37,11 +38,10 @@ def access_for(settings: ConsoleSettings) -> Access:
 
 
 def listen(settings: ConsoleSettings) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = _bind(settings, family)
+        listener = _bind(settings)
     except OSError as error:
-        cause = str(error.strerror).partition(" (")[0]
+        cause = bind_cause(error)
         raise InputError(
             f"cannot serve the page on {settings.host}:{settings.port or USUAL_PORT}: {cause}; "
             "give another address with --console or in [console]"
@@ -51,15 +51,8 @@ def listen(settings: ConsoleSettings) -> socket.socket:
     return listener
 
 
-def _bind(settings: ConsoleSettings, family: socket.AddressFamily) -> socket.socket:
+def _bind(settings: ConsoleSettings) -> socket.socket:
     if settings.port is None:
         with suppress(OSError):
-            return socket.create_server((settings.host, USUAL_PORT), family=family)
-    return socket.create_server((settings.host, settings.port or 0), family=family)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
+            return open_listener(settings.host, USUAL_PORT)
+    return open_listener(settings.host, settings.port or 0)

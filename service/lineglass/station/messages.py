@@ -25,7 +25,6 @@ class Message(Record):
 
 
 class Hello(Message):
-    name: str
     key: str
     """Tells this start of the process from earlier ones."""
     address: str

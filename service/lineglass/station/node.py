@@ -47,7 +47,7 @@ class Node(Mailbox):
         self._ready, self._note = False, STARTING
         self._came_round_s = time.monotonic()
         self.learn({SUPERVISOR: plan.supervisor})
-        self.send(SUPERVISOR, Hello(name=plan.name, key=plan.key, address=self.address))
+        self.send(SUPERVISOR, Hello(key=plan.key, address=self.address))
         threading.Thread(target=self._beat_for_ever, daemon=True).start()
         threading.Thread(target=self._die_with_supervisor, daemon=True).start()
 

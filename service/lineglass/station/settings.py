@@ -10,7 +10,7 @@ from lineglass.defects.recipe import DefectRecipe
 from lineglass.defects.tracking import BeltSettings
 from lineglass.hardness.recipe import HardnessRecipe
 from lineglass.history.settings import HistorySettings
-from lineglass.recipe import Recipe
+from lineglass.recipe import Recipe, require_inspector
 from lineglass_drivers.cameras.base import TriggerMode
 from lineglass_drivers.cameras.settings import CameraSettings
 from lineglass_drivers.plc.settings import PlcSettings
@@ -103,8 +103,7 @@ class Station(Settings):
 
     @model_validator(mode="after")
     def _tables_agree(self) -> Self:
-        if self.hardness is None and self.defects is None:
-            raise ValueError("nothing to inspect: add a [hardness] table, a [defects] table, or both")
+        require_inspector(self.hardness, self.defects)
         for number, recipe in self.all_recipes.items():
             if self.plc and recipe.hardness and not recipe.hardness.has_limits:
                 raise ValueError(f"a station with a PLC link needs hardness limits, and recipe {number} has none")
