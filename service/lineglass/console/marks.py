@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import Field
 
-from lineglass.console.shelf import write_whole
 from lineglass.history.images import encode_png
 from lineglass.history.records import StoredResult
 from lineglass.history.specimens import Name
 from lineglass.judgement import Point, Record
+from lineglass.whole_files import write_whole
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
 
@@ -48,6 +48,7 @@ def save_marks(folder: Path, result: StoredResult, image: Image, marks: Marks) -
     ]
     drawing = {"shapes": shapes, "imagePath": path.name, "imageWidth": width, "imageHeight": height}
     drawing |= {"imageData": None, "markedBy": marks.who, "partId": result.part_id, "origin": result.origin}
+    path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path.with_suffix(".json"), json.dumps(drawing).encode())
     write_whole(path, encode_png(image))
     remove_marks(folder, result, but_in=path.parent)

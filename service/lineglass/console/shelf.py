@@ -1,6 +1,5 @@
 """The models that the console has taught or replaced, and which of them each recipe should use."""
 
-import os
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -9,6 +8,7 @@ from pathlib import Path
 from lineglass.history.database import FILE_NAME, open_history
 from lineglass.judgement import Record
 from lineglass.recipe import LoadedRecipe
+from lineglass.whole_files import write_whole
 from lineglass_drivers.errors import InputError
 
 LISTED_SWITCHES = 20
@@ -37,7 +37,9 @@ class Shelf:
 
     def put(self, loaded: LoadedRecipe) -> None:
         assert loaded.model is not None
-        write_whole(self.model_path(loaded.model_hash), loaded.model)
+        path = self.model_path(loaded.model_hash)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, loaded.model)
 
     def with_model(self, loaded: LoadedRecipe, model_hash: str) -> LoadedRecipe:
         path = self.model_path(model_hash)
@@ -78,17 +80,3 @@ class Shelf:
             if last.filed_hash == filed.model_hash != last.model_hash:
                 return self.with_model(filed, last.model_hash)
         return None
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """The path holds the old file or all of the new one at every moment. The draft is hidden from teaching."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -15,7 +15,7 @@ import cv2
 
 from lineglass.console.marks import marked_name, marked_names
 from lineglass.console.neighbours import without_neighbours
-from lineglass.console.shelf import Shelf, write_whole
+from lineglass.console.shelf import Shelf
 from lineglass.console.teaching import Change, Lesson, Outcome, Progress, Share
 from lineglass.defects import simulated_model
 from lineglass.defects.labels import read_labelled_folder
@@ -28,6 +28,7 @@ from lineglass.history.records import StoredResult
 from lineglass.history.search import pictured_results
 from lineglass.inspection import Inspector
 from lineglass.recipe import LoadedRecipe
+from lineglass.whole_files import write_whole
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.images import read_image
 from lineglass_drivers.scenes.fillets import write_teaching_folder

@@ -2,8 +2,6 @@
 
 import io
 import json
-import os
-import tempfile
 import zipfile
 from pathlib import Path
 from typing import Any, Self
@@ -20,6 +18,7 @@ from lineglass.defects.recursion import HARMLESS, Classifier
 from lineglass.defects.scene import Setup
 from lineglass.defects.screening import Screen
 from lineglass.defects.stored import Stored, require_shape
+from lineglass.whole_files import write_whole
 from lineglass_drivers.errors import InputError
 
 KIND = "lineglass defect model"
@@ -130,12 +129,6 @@ def read_model(path: Path) -> Model:
 def write_model(model: Model, path: Path) -> None:
     """Write to exactly `path`, which holds the old file or the whole new one at every moment."""
     try:
-        with tempfile.TemporaryDirectory(dir=Path(path).parent, prefix=".lineglass-") as folder:
-            draft = Path(folder) / "model"
-            with draft.open("wb") as file:
-                file.write(model.to_bytes())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+        write_whole(Path(path), model.to_bytes())
     except OSError as error:
         raise InputError(f"{path}: cannot write the model: {error.strerror}") from error
