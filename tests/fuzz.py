@@ -55,7 +55,7 @@ def targets(rng):
     loads = [text.encode() for text in ("HV0,2", "HV 10", "500 gf", "9.807 N", "1 kgf")]
     return {
         "messages": (
-            lambda: [damaged(part, rng) if place == 2 else part for place, part in enumerate(rng.choice(messages))],
+            lambda: [damaged(part, rng) if place == 0 else part for place, part in enumerate(rng.choice(messages))],
             lambda parts: wire.unpack("s", list(map(zmq.Frame, parts))),
         ),
         "line protocol": (

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -23,6 +24,7 @@ from lineglass_drivers.images import MAX_FILE_BYTES, decode_image, read_image
 
 FILES_A_PROCESS = 16  # fewer do not repay starting one
 FILES_A_TASK = 4
+MOST_PROCESSES = 61 if sys.platform == "win32" else 1024  # a pool on Windows takes no more
 
 File = tuple[Path, bytes | None]
 """With its contents, for a host that cannot see the path."""
@@ -42,7 +44,7 @@ def inspect_files(
     overlays: bool = False,
 ) -> Iterator[Inspected]:
     """A file that cannot be read yields findings with an `error`, and the rest go on."""
-    processes = min(jobs or available_cores(), len(paths) // FILES_A_PROCESS)
+    processes = min(jobs or available_cores(), len(paths) // FILES_A_PROCESS, MOST_PROCESSES)
     if cluster is None and processes <= 1:
         for path in paths:
             yield from _inspect([(path, None)], loaded, overlays)
@@ -64,8 +66,7 @@ def available_cores() -> int:
 
 def _contents(path: Path) -> bytes | None:
     try:
-        with path.open("rb") as file:
-            return file.read(MAX_FILE_BYTES + 1)
+        return path.read_bytes() if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES else None
     except OSError:
         return None  # the worker meets the same fault, or finds no such file
 

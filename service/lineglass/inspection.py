@@ -69,4 +69,4 @@ def failed_inspection(source: str, error: Exception) -> Findings:
     """One image's error rejects that part, and must not stop the others."""
     if not isinstance(error, InputError):
         logging.getLogger(__name__).error("inspecting %s", source, exc_info=error)
-    return failure(source, f"{source}: {error or type(error).__name__}")
+    return failure(source, f"{source}: {str(error) or type(error).__name__}")

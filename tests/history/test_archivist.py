@@ -6,13 +6,13 @@ import pytest
 
 from lineglass.history import archivist as archiving
 from lineglass.history.archivist import Archivist
-from lineglass.history.database import open_history
+from lineglass.history.database import microseconds, open_history
 from lineglass.history.images import encode_png, write_image
 from lineglass.history.retention import tidy, used_bytes
 from lineglass.history.search import Search, all_results, find_gaps
 from lineglass.history.settings import HistorySettings
 from lineglass.history.specimens import Specimen, file_result, save_specimen
-from lineglass.history.writing import add_image, begin_run
+from lineglass.history.writing import add_image, add_missing_image, begin_run
 from lineglass_drivers.images import decode_image
 from tests.history.samples import START, history_of, result
 from tests.station.rig import wait_for
@@ -115,3 +115,12 @@ def test_age_takes_images_and_results_but_no_specimen(pictured):
     now = START + timedelta(days=20, hours=10.5)
     assert tidied(pictured, now, keep_images_days=20) == (list(range(1, 401)), [1, *range(11, 21)])
     assert tidied(pictured, now, keep_days=10) == ([1, *range(251, 401)], [1])
+
+
+def test_gaps_go_with_the_results_of_their_time(pictured):
+    for serial, cause in ((30, "early"), (390, "late")):
+        add_missing_image(pictured, "a", serial, cause)
+        noticed = microseconds(START + timedelta(hours=serial))
+        pictured.execute("UPDATE gaps SET time = ? WHERE cause = ?", (noticed, cause))
+    tidied(pictured, START + timedelta(days=20), keep_days=10)
+    assert [gap.cause for gap in find_gaps(pictured, Search())] == ["late"]

@@ -141,6 +141,10 @@ def test_rubbish_on_every_port_and_a_stalled_subscriber_change_nothing(tmp_path,
             stalled.subscribe(b"")
             stalled.connect(station.endpoint)
             own = [psutil.Process(station.process.pid), *station.children()]
+            for name in {c.laddr for process in own for c in process.net_connections("unix") if c.laddr[:1] == "@"}:
+                with socket.socket(socket.AF_UNIX) as rubbish:
+                    rubbish.connect(f"\0{name[1:]}")
+                    rubbish.sendall(bytes(range(256)) * 4)
             ports = [c.laddr for process in own for c in process.net_connections("tcp") if c.status == "LISTEN"]
             assert {address.ip for address in ports} == {"127.0.0.1"}
             for address in ports:
@@ -248,3 +252,19 @@ def test_what_the_link_rejected_while_the_supervisor_was_frozen_is_not_published
             supervisor.resume()
         station.until(lambda: station.results)
     assert (shown.verdict, station.results[0]["verdict"]) == (2, "reject")
+
+
+def test_frames_of_a_camera_that_died_while_the_supervisor_was_frozen_keep_their_numbers(tmp_path):
+    with RunningStation(tmp_path, simulated_station("fps = 500", top="workers = 1")) as station:
+        camera, supervisor = station.ready().member("camera"), psutil.Process(station.process.pid)
+        station.next_accept()
+        supervisor.suspend()
+        try:
+            worked_s = sum(camera.cpu_times()[:2])
+            wait_for(lambda: sum(camera.cpu_times()[:2]) > worked_s + 0.5, "the camera to take more frames")
+            camera.kill()
+        finally:
+            supervisor.resume()
+        station.until(lambda: station.status["processes"]["camera"]["restarts"])
+        station.ready().next_accept()
+    assert_one_verdict_a_part(station)

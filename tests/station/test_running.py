@@ -126,6 +126,19 @@ def test_a_watched_folder_measures_each_file_once_across_a_restart(tmp_path):
         assert [result["source"][-5:] for result in station.results] == names
 
 
+def test_a_file_that_was_saved_before_a_trigger_does_not_answer_it(tmp_path, plc):
+    (tmp_path / "watched").mkdir()
+    camera = '[camera]\nkind = "folder"\npath = "watched"\nledger = "seen"\n'
+    text = f"{camera}{HARDNESS}[timing]\npairing_ms = 50000\ndeadline_ms = 60000"
+    with RunningStation(tmp_path, text, *plc.options) as station:
+        station.ready()
+        plc.arm()
+        save_indentation(tmp_path / "watched" / "the part before.png")
+        shown = plc.inspect(7)
+        station.next_accept()
+    assert (shown.part_id, shown.verdict, shown.reason) == (7, 2, 23)
+
+
 def test_a_port_that_is_taken_stops_the_start_with_its_cause(tmp_path, plc):
     with RunningStation(tmp_path, simulated_station(), *plc.options) as first:
         first.ready()

@@ -51,6 +51,7 @@ def test_an_example_reads_the_same_as_notepad_saves_it(read, file):
         (GOOD + 'calibration_file = "C:\\Users\\lab.json"', "line 6.*single quotes"),
         (GOOD.replace("min_hv = 600", '[plc]\nprotocol = "modbus"'), "PLC link needs hardness limits"),
         (GOOD + "[belt]", "defect inspector alone"),
+        ('[camera]\nkind = "folder"\npath = "."\n[defects]\n[belt]', "a watched folder cannot tell"),
         ('[camera]\nkind = "simulated"', "nothing to inspect"),
         ("[hardness]", "camera: is missing"),
         (GOOD.encode("utf-16"), "save it as UTF-8"),

@@ -1,4 +1,8 @@
+import sys
+from types import SimpleNamespace
+
 import numpy as np
+import pytest
 import zmq
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,7 +18,9 @@ JSON = st.recursive(
 )
 
 
-def test_pixels_cross_a_real_socket_and_another_stations_message_does_not():
+@pytest.mark.parametrize("platform", [sys.platform, "win32"])
+def test_pixels_cross_a_real_socket_and_another_stations_message_does_not(monkeypatch, platform):
+    monkeypatch.setattr(wire, "sys", SimpleNamespace(platform=platform))
     receiver, friend, stranger = Mailbox("one"), Mailbox("one"), Mailbox("other")
     pixels = np.arange(60_000, dtype=np.uint16).reshape(100, 200, 3)
     picture = Picture(taken=taken(0, 0), shape=pixels.shape, dtype="uint16")
@@ -32,7 +38,7 @@ def test_pixels_cross_a_real_socket_and_another_stations_message_does_not():
         mailbox.close()
 
 
-@given(st.sampled_from([*Message.kinds, b"?"]), st.binary() | JSON.map(zmq.utils.jsonapi.dumps), st.integers(0, 5))
+@given(st.sampled_from([*Message.kinds, b"?"]), st.binary() | JSON.map(zmq.utils.jsonapi.dumps), st.integers(0, 3))
 def test_any_bytes_give_a_message_of_the_named_kind_or_nothing(kind, body, count):
-    letter = wire.unpack("s", [zmq.Frame(part) for part in [b"s", kind, body, b"", b""][:count]])
+    letter = wire.unpack("s", [zmq.Frame(part) for part in [b"s\n%s\n%s" % (kind, body), b"", b""][:count]])
     assert letter is None or type(letter.message) is Message.kinds[kind]

@@ -2,7 +2,9 @@
 
 import itertools
 import logging
+from collections import deque
 from collections.abc import Callable, Generator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +21,7 @@ from lineglass_drivers.recording.reader import is_recording, read_recording
 log = logging.getLogger(__name__)
 
 VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv"})
+DECODERS = 2
 
 Frames = Generator[Frame | Unreadable, None, None]
 
@@ -50,8 +53,17 @@ def image_frame(path: Path) -> Frame | Unreadable:
 
 
 def _image_frames(paths: list[Path], first: int) -> Frames:
-    for path in paths[first:]:
-        yield image_frame(path)
+    """Decoding a PNG file takes longer than inspecting it, so a few are decoded at once."""
+    decoders, decoding = ThreadPoolExecutor(DECODERS), deque[Future[Frame | Unreadable]]()
+    try:
+        for path in paths[first:]:
+            decoding.append(decoders.submit(image_frame, path))
+            if len(decoding) > DECODERS:
+                yield decoding.popleft().result()
+        while decoding:
+            yield decoding.popleft().result()
+    finally:
+        decoders.shutdown(wait=False, cancel_futures=True)
 
 
 def _video_frames(path: Path, first: int) -> Frames:

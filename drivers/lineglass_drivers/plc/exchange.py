@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 PLC_SILENCE_S = 2.0
 """A PLC counts as connected for this long after it was last heard. Some connect anew for each request."""
+LOG_AGAIN_S = 600.0
 
 OnTrigger = Callable[[int, int, float], object]
 OnRecipeWanted = Callable[[int], object]
@@ -31,7 +32,8 @@ class Exchange:
         self._on_trigger = on_trigger
         self._on_recipe_wanted = on_recipe_wanted
         self._lock = threading.Lock()
-        self._heard_s = -math.inf
+        self._heard_s = self._logged_s = -math.inf
+        self._logged = ""
 
     @contextmanager
     def handshake(self) -> Iterator[Handshake]:
@@ -66,7 +68,8 @@ class Exchange:
         self.problem = None
 
     def report(self, problem: str) -> None:
-        """Keep the problem for the console, and log it unless it merely repeats."""
-        if problem != self.problem:
+        """Keep the problem for the console, and log it now and then for as long as it repeats."""
+        self.problem, now_s = problem, time.monotonic()
+        if problem != self._logged or now_s - self._logged_s > LOG_AGAIN_S:
+            self._logged, self._logged_s = problem, now_s
             log.warning("PLC link: %s", problem)
-        self.problem = problem

@@ -62,6 +62,7 @@ class McapFile:
         with self._file:
             if not (self._indexed and self._end_with_index()):
                 self._end_without_index()
+            self.sync()
 
     def _begin(self) -> None:
         self._staging = _Staging()

@@ -12,17 +12,22 @@ from mcap.opcode import Opcode
 from mcap.records import Attachment, Channel, Chunk, Header, McapRecord, Message
 from mcap.stream_reader import breakup_chunk
 from mcap.writer import MCAP0_MAGIC
+from zstandard import ZstdError
 
 from lineglass_drivers.recording.layout import LIBRARY
 
-DAMAGE = (McapError, struct.error, ValueError, KeyError, TypeError, OverflowError)
-"""What parsing rubbish can raise."""
+DAMAGE = (McapError, struct.error, ValueError, KeyError, TypeError, OverflowError, ZstdError, RuntimeError)
+"""What parsing rubbish can raise. The last two come from a file that another tool has compressed, with zstd or LZ4."""
+
+MAX_CHUNK_BYTES = 1_000_000_000
+"""Unpacked. The largest frame takes under half of this."""
 
 SMALL_BYTES = 4096
 """A chunk of up to this size is quicker to read whole than to seek through."""
 
 _RECORD_HEAD = struct.Struct("<BQ")  # opcode, length
-_CHUNK_HEAD = struct.Struct("<28xI8x")  # the length of the compression's name; laid out for an empty name
+# The size unpacked, the length of the compression's name and, if that is 0, the size stored.
+_CHUNK_HEAD = struct.Struct("<16xQ4xIQ")
 
 
 def written_by_lineglass(path: Path) -> bool:
@@ -75,9 +80,13 @@ class RecordWalker:
 
     def _read_chunk(self, length: int) -> Iterator[McapRecord]:
         end = self._file.tell() + length
-        [compressed] = _CHUNK_HEAD.unpack(self._peek(_CHUNK_HEAD.size))
+        unpacked, compressed, stored = _CHUNK_HEAD.unpack(self._peek(_CHUNK_HEAD.size))
+        if unpacked > MAX_CHUNK_BYTES or not (compressed or stored == length - _CHUNK_HEAD.size):
+            raise ValueError("a chunk of an impossible size")
         if compressed or length <= SMALL_BYTES or self.skipped_channel is None:
-            yield from breakup_chunk(Chunk.read(self._body(length)), validate_crc=True)
+            # Where the sizes are known to be sound, reading from the file itself saves a copy of the frame.
+            body = self._body(length) if compressed else ReadDataStream(self._file)
+            yield from breakup_chunk(Chunk.read(body), validate_crc=True)
             return
         self._file.seek(_CHUNK_HEAD.size, io.SEEK_CUR)
         while self._file.tell() < end:

@@ -3,6 +3,7 @@
 import io
 import logging
 import re
+import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,24 +14,31 @@ from lineglass_drivers.recording.settings import RecordingSettings
 log = logging.getLogger(__name__)
 
 MB = 1_000_000
+RESERVE_BYTES = 500 * MB
+"""Of the disk, left to the history and the system."""
 
 # The serial number comes first, so that a stepped wall clock cannot reorder the files.
 _NAME = re.compile(rf"lineglass-(\d{{8}})-\d{{8}}T\d{{6}}Z{re.escape(SUFFIX)}")
 
 
 def begin_next_file(settings: RecordingSettings, needed_bytes: int) -> io.FileIO:
-    """Delete the oldest recordings until a full file (of `needed_bytes` at least) fits, and create it."""
+    """Delete the oldest recordings until a full file (of `needed_bytes` at least) fits quota and disk; create it."""
     settings.folder.mkdir(parents=True, exist_ok=True)
     numbered = {int(ours[1]): path for path in settings.folder.iterdir() if (ours := _NAME.fullmatch(path.name))}
     oldest_first = [path for _, path in sorted(numbered.items()) if not path.is_symlink() and path.is_file()]
-    _trim(oldest_first, settings.quota_mb * MB - max(settings.file_mb * MB, needed_bytes))
+    sizes = {path: path.stat().st_size for path in oldest_first}
+    file_bytes, used_bytes = max(settings.file_mb * MB, needed_bytes), sum(sizes.values())
+    over_quota = used_bytes + file_bytes - settings.quota_mb * MB
+    # A disk that something else has filled does not cost the last recording.
+    over_disk = min(
+        file_bytes + RESERVE_BYTES - shutil.disk_usage(settings.folder).free, sum(list(sizes.values())[:-1])
+    )
+    _trim(sizes, max(over_quota, over_disk))
     name = f"lineglass-{max(numbered, default=0) + 1:08d}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}{SUFFIX}"
     return io.FileIO(settings.folder / name, "x")
 
 
-def _trim(oldest_first: list[Path], allowed_bytes: float) -> None:
-    sizes = {path: path.stat().st_size for path in oldest_first}
-    excess = sum(sizes.values()) - allowed_bytes
+def _trim(sizes: dict[Path, int], excess: float) -> None:
     for path, size in sizes.items():
         if excess <= 0:
             return
@@ -39,4 +47,4 @@ def _trim(oldest_first: list[Path], allowed_bytes: float) -> None:
                 path.unlink()
             excess -= size  # Someone else's file does not count against the quota.
         except OSError as error:  # Windows keeps a file that is open in a viewer.
-            log.warning("%s: cannot be deleted to meet the quota: %s", path, error.strerror)
+            log.warning("%s: cannot be deleted to make room: %s", path, error.strerror)

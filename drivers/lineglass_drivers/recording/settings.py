@@ -15,7 +15,7 @@ class RecordingSettings(Settings):
     file_mb: PositiveFloat = 500.0
     """A new file is begun before one grows past this size."""
     quota_mb: float = Field(default=20_000.0, gt=0, le=1e10)
-    """The oldest recordings in the folder are deleted to stay under this. No other file is touched."""
+    """The oldest recordings are deleted to stay under this, and to fit the disk. No other file is touched."""
 
     @model_validator(mode="after")
     def _holds_two_files(self) -> Self:

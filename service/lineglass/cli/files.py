@@ -52,5 +52,7 @@ def _overlay_paths(files: list[Path], inputs: list[Path], folder: Path) -> list[
     if inside := next((path for path in inputs if folder.resolve().is_relative_to(path.resolve())), None):
         raise InputError(f"{folder} lies inside {inside}, where overlays would later be taken for images")
     absolute = [Path(os.path.abspath(file)) for file in files]  # noqa: PTH100 - links keep their own names
+    if len({file.drive for file in absolute}) > 1:
+        raise InputError("--overlays mirrors the folders of one drive or share; give those of another in a second run")
     root = os.path.commonpath([file.parent for file in absolute])
     return [folder / f"{file.relative_to(root)}.overlay.jpg" for file in absolute]

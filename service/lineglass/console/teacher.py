@@ -3,16 +3,15 @@
 The lesson is the first line of standard input, and each line of standard output is a `Progress`.
 """
 
-import os
 import shutil
 import sys
-import threading
 from contextlib import closing
 from dataclasses import asdict
 from datetime import UTC, datetime
 
 import cv2
 
+from lineglass.children import follow_parent, read_orders
 from lineglass.console.marks import marked_name, marked_names
 from lineglass.console.neighbours import without_neighbours
 from lineglass.console.shelf import Shelf
@@ -114,15 +113,9 @@ def _report(stage: str, done: int, total: int, error: str | None = None) -> None
     sys.stdout.buffer.flush()
 
 
-def _die_with_console() -> None:
-    while os.read(sys.stdin.fileno(), 1):
-        pass
-    os._exit(1)
-
-
 def main() -> None:
-    lesson = Lesson.model_validate_json(sys.stdin.buffer.readline())
-    threading.Thread(target=_die_with_console, daemon=True).start()
+    lesson = Lesson.model_validate_json(read_orders())
+    follow_parent()
     give_way(LOWEST)
     cv2.setNumThreads(1)
     try:

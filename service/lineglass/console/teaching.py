@@ -1,11 +1,11 @@
 """Run teaching in a process of its own, and follow its progress."""
 
 import subprocess
-import sys
 import threading
 from datetime import datetime
 from pathlib import Path
 
+from lineglass.children import start_child
 from lineglass.judgement import Record, Text
 from lineglass.recipe import Recipe
 from lineglass_drivers.errors import InputError
@@ -84,13 +84,8 @@ class Classroom:
         with self._lock:
             if self._process:
                 raise InputError("a model is being taught already")
-            # It ends when its standard input does, and so never outlives this process, however that ends.
-            self._process = process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "lineglass.console.teacher"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                start_new_session=True,
-            )
+            orders = lesson.model_dump_json()
+            self._process = process = start_child("lineglass.console.teacher", orders, stdout=subprocess.PIPE)
             self._cancelled = False
             self.progress[lesson.recipe_number] = Progress(stage="Starting")
         threading.Thread(target=self._follow, args=(process, lesson), daemon=True).start()
@@ -101,12 +96,10 @@ class Classroom:
             process.kill()
 
     def _follow(self, process: subprocess.Popen[bytes], lesson: Lesson) -> None:
-        assert process.stdin is not None and process.stdout is not None
+        assert process.stdout is not None
         error = None
         try:
             with process:
-                process.stdin.write(lesson.model_dump_json().encode() + b"\n")
-                process.stdin.flush()
                 for progress in map(Progress.model_validate_json, process.stdout):
                     if not (error := progress.error):
                         self.progress[lesson.recipe_number] = progress

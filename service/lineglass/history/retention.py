@@ -63,7 +63,10 @@ def _remove_images(database: Database, ids: list[int]) -> None:
 
 
 def _remove_results(database: Database, ids: list[int]) -> None:
+    """The gaps of their time go with them."""
     _remove_images(database, ids)
+    chosen = f"FROM results WHERE id IN ({', '.join('?' * len(ids))})"
     with database.transaction():
-        database.execute(f"DELETE FROM results WHERE id IN ({', '.join('?' * len(ids))})", ids)
+        database.execute(f"DELETE FROM gaps WHERE time <= (SELECT max(time) {chosen})", ids)
+        database.execute(f"DELETE {chosen}", ids)
     database.executescript(f"PRAGMA incremental_vacuum({4 * STEP})")

@@ -4,7 +4,6 @@ import math
 import os
 import secrets
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
@@ -12,14 +11,15 @@ from dataclasses import dataclass
 
 from pydantic_core import PydanticSerializationError
 
+from lineglass.children import start_child
 from lineglass.station.mailbox import Mailbox
 from lineglass.station.messages import Beat, Stop
 from lineglass.station.node import Plan
 from lineglass.station.result import STARTING, Health
 from lineglass_drivers.errors import InputError
 
-SILENT_S = 1.2  # without a heartbeat, a process on the verdict's path counts as frozen
-STUCK_S = 10.0  # without its main loop coming round; also the silence allowed off the verdict's path
+SILENT_S = 1.2  # without a heartbeat, a process on the verdict's path counts as frozen, unless it is starved
+STUCK_S = 10.0  # without its main loop coming round; also the silence allowed when starved or off the verdict's path
 STARTING_S = 300.0  # the first start compiles the kernels, and a camera driver may block while it opens
 STARTING_SILENT_S = 30.0  # compiling does not stop the heartbeat, though a camera driver may
 BACK_OFF_S = (0.0, 0.1, 0.5, 1.0, 2.0, 5.0)
@@ -62,13 +62,17 @@ class Member:
         return self.process is not None and self.address is not None and self.process.poll() is None
 
     @property
+    def counts(self) -> dict[str, int]:
+        return self.beat.counts if self.beat else {}
+
+    @property
     def health(self) -> Health:
         return Health(
             pid=self.process and self.process.pid,
             ready=self.ready,
             restarts=self.restarts,
             note=self.beat.note if self.beat else STARTING,
-            counts=self.beat.counts if self.beat else {},
+            counts=self.counts,
         )
 
 
@@ -93,12 +97,16 @@ class Crew:
         for member in self.members.values():
             member.heard_s = now_s
 
-    def tend(self, now_s: float) -> list[Member]:
-        """Start what is due to start, and return the members that have just been lost."""
+    def tend(self, now_s: float, *, caught_up: bool) -> list[Member]:
+        """Start what is due to start, and return the members that have just been lost.
+
+        A camera process starts only once the supervisor has `caught_up` with its mail, since it numbers its frames on
+        from the last that its predecessor announced.
+        """
         lost = []
         for member in self.members.values():
             if member.process is None:
-                if now_s >= member.start_s:
+                if now_s >= member.start_s and (caught_up or member.name != "camera"):
                     self._start(member, now_s)
             elif fault := self._fault(member, member.process, now_s):
                 member.failed_starts += not member.ready
@@ -136,28 +144,33 @@ class Crew:
             plan = self._make_plan(member).model_dump_json()
         except PydanticSerializationError:
             raise InputError("the name of a file or folder of this station is not valid UTF-8; rename it") from None
-        # In a group of its own, a process is spared the terminal's Ctrl-C, and stops when the supervisor says so.
-        member.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "lineglass.station.processes", member.role],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            env=KEEP_FREED_FRAMES | os.environ,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
-        assert member.process.stdin is not None
-        with suppress(OSError):  # it died at once, which the next round notices
-            member.process.stdin.write(plan.encode() + b"\n")
-            member.process.stdin.flush()
+        environment = KEEP_FREED_FRAMES | os.environ
+        member.process = start_child("lineglass.station.processes", plan, member.role, env=environment)
 
     def _fault(self, member: Member, process: subprocess.Popen[bytes], now_s: float) -> str | None:
         if (status := process.poll()) is not None:
             return f"ended with status {status}"
-        if now_s - member.heard_s > member.allowed_silence_s:
+        silent_s = now_s - member.heard_s
+        if silent_s > member.allowed_silence_s and (silent_s > STUCK_S or not _is_starved(process)):
             return "froze"
         if member.beat and member.beat.stalled_s > (self._stuck_s if member.ready else STARTING_S):
             return "got stuck"
         return None
+
+
+def _is_starved(process: subprocess.Popen[bytes]) -> bool:
+    """Whether a thread of it computes, or waits for the processor or the disk. A restart would only add to the load.
+
+    Windows tells only a suspended process from all the rest.
+    """
+    import psutil
+
+    try:
+        whole = psutil.Process(process.pid)
+        parts = [psutil.Process(thread.id) for thread in whole.threads()] if psutil.LINUX else [whole]
+        return any(part.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) for part in parts)
+    except psutil.Error:
+        return False
 
 
 def _end(member: Member) -> None:

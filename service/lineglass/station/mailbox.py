@@ -1,6 +1,8 @@
 """A process's one inbox, and its lines to the inboxes of the others."""
 
 import threading
+from collections.abc import Iterable
+from contextlib import suppress
 
 import zmq
 
@@ -17,8 +19,7 @@ class Mailbox:
     def __init__(self, secret: str) -> None:
         self.secret = secret
         self.inbox = wire.make_socket(zmq.PULL)
-        self.address = wire.bind_loopback(self.inbox)
-        self._watched = [(self.inbox, int(zmq.POLLIN))]
+        self.address = wire.bind_locally(self.inbox)
         self.addresses: dict[str, str] = {}
         self._lines: dict[str, Socket] = {}
         self._lock = threading.Lock()
@@ -32,24 +33,29 @@ class Mailbox:
 
     def send(self, to: str, message: Message, payload: Payload = b"") -> bool:
         """Return False if there is no such process, or its queue is full."""
+        return self.send_each([to], message, payload) == 1
+
+    def send_each(self, names: Iterable[str], message: Message, payload: Payload = b"") -> int:
+        """Serialise the message once, if anyone is there to hear it. Return how many processes it went to."""
+        parts, sent = None, 0
         with self._lock:
-            if to not in self.addresses:
-                return False
-            if to not in self._lines:
-                line = self._lines[to] = wire.make_socket(zmq.PUSH)
-                line.sndhwm = QUEUE_MESSAGES
-                line.connect(self.addresses[to])
-            try:
-                wire.send(self._lines[to], wire.pack(self.secret, message, payload))
-            except zmq.Again:
-                return False
-            return True
+            for name in filter(self.addresses.__contains__, names):
+                parts = parts or wire.pack(self.secret, message, payload)
+                with suppress(zmq.Again):
+                    wire.send(self._line_to(name), parts)
+                    sent += 1
+        return sent
 
     def receive(self, timeout_s: float) -> Letter | None:
-        if not zmq.zmq_poll(self._watched, round(1000 * max(0, timeout_s))):
-            return None
-        return wire.unpack(self.secret, self.inbox.recv_multipart(copy=False))
+        return wire.unpack(self.secret, wire.receive(self.inbox)) if wire.has_mail(self.inbox, timeout_s) else None
 
     def close(self) -> None:
         self.learn({})
         self.inbox.close()
+
+    def _line_to(self, name: str) -> Socket:
+        if name not in self._lines:
+            line = self._lines[name] = wire.make_socket(zmq.PUSH)
+            line.sndhwm = QUEUE_MESSAGES
+            line.connect(self.addresses[name])
+        return self._lines[name]

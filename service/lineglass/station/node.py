@@ -1,12 +1,11 @@
 """What every process under the supervisor has: its plan, its mailbox and its heartbeat."""
 
-import os
-import sys
 import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from lineglass.children import follow_parent
 from lineglass.judgement import Record
 from lineglass.station.mailbox import Mailbox
 from lineglass.station.messages import Beat, Directory, Hello, Stop
@@ -49,7 +48,7 @@ class Node(Mailbox):
         self.learn({SUPERVISOR: plan.supervisor})
         self.send(SUPERVISOR, Hello(key=plan.key, address=self.address))
         threading.Thread(target=self._beat_for_ever, daemon=True).start()
-        threading.Thread(target=self._die_with_supervisor, daemon=True).start()
+        follow_parent(self._wind_up)
 
     def report(self, ready: bool, note: str = "") -> None:
         """Tell the supervisor whether this process can do its job, and what is wrong."""
@@ -86,10 +85,6 @@ class Node(Mailbox):
             self._beat()
             time.sleep(BEAT_S)
 
-    def _die_with_supervisor(self) -> None:
-        """Standard input ends when the supervisor does, however it ends and on every platform."""
-        while os.read(sys.stdin.fileno(), 1):
-            pass
+    def _wind_up(self) -> None:
         self.stopping = True
         time.sleep(ORPHAN_GRACE_S)
-        os._exit(1)

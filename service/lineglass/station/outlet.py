@@ -96,8 +96,7 @@ class Outlet:
 
         result = self._result(part_id, replayed, closed)
         self._publisher.send_multipart([b"result", result.as_json().encode()])
-        for listener in ("history", "recorder", "console"):
-            self._mailbox.send(listener, Published(result=result))
+        self._mailbox.send_each(("history", "recorder", "console"), Published(result=result))
         if self.results.qsize() < BACKLOG_RESULTS:
             self.results.put(result)
         else:

@@ -39,13 +39,13 @@ class Readiness:
     def awaits_history(self) -> bool:
         """Whether a replay should wait, so that no evidence is forgotten before the history has it."""
         history = self._members.get("history")
-        return history is not None and self._station.replays_freely and bool(history.health.counts.get("behind"))
+        return history is not None and self._station.replays_freely and bool(history.counts.get("behind"))
 
     def awaits_plc(self) -> bool:
         """Whether a replay should wait for the PLC to arm the link or to catch up."""
         if "plc" not in self._members or not self._station.replays_freely:
             return False
-        link = self._members["plc"].health.counts
+        link = self._members["plc"].counts
         return (
             link.get("waiting", 0) > PLC_BACKLOG if link.get("armed") else time.monotonic() < self._started_s + ARMING_S
         )
@@ -53,4 +53,4 @@ class Readiness:
     @property
     def _workers(self) -> int:
         """As the camera counts them, remote ones included."""
-        return self._members["camera"].health.counts.get("workers", 0)
+        return self._members["camera"].counts.get("workers", 0)

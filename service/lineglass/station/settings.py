@@ -93,6 +93,11 @@ class Station(Settings):
         return self.trigger == "hardware" and self.plc is not None
 
     @property
+    def takes_triggers(self) -> bool:
+        """Whether a trigger can have a frame of its own. A file that turns up just after one was saved before it."""
+        return self.belt is None and self.trigger != "hardware" and self.camera.origin != "folder"
+
+    @property
     def frames_are_parts(self) -> bool:
         return self.belt is None and not self.pairs_by_time
 
@@ -113,6 +118,8 @@ class Station(Settings):
             raise ValueError("with workers = 0, a [remote] table must let workers join from other hosts")
         if self.belt and self.trigger != "free":
             raise ValueError("[belt] needs a free-running camera; with a trigger, a frame is a part")
+        if self.belt and self.camera.origin == "folder":
+            raise ValueError("[belt] needs to know when each frame was taken, which a watched folder cannot tell")
         if self.pairs_by_time and 3 * self.timing.pairing_ms > self.timing.deadline_ms:
             raise ValueError("with a hardware trigger, timing.deadline_ms must be at least three times pairing_ms")
         return self

@@ -32,13 +32,13 @@ class Worker:
 
     def step(self, desk: Socket) -> None:
         """Deal with one message from the desk, or wait a little for one."""
-        if not desk.poll(0) and time.monotonic() - self._asked_s >= ASK_AGAIN_S:
+        if time.monotonic() - self._asked_s >= ASK_AGAIN_S and not wire.has_mail(desk, 0):
             self._send(desk, Free(recipe_hashes=list(self._inspectors)))
-        if not desk.poll(round(1000 * ASK_AGAIN_S)):
+        if not wire.has_mail(desk, ASK_AGAIN_S):
             return
-        parts = desk.recv_multipart(copy=False)
-        if parts[0].bytes != self._secret.encode():
-            raise InputError(f"the station runs {parts[0].bytes[:40]!r}; install the same release here")
+        parts = wire.receive(desk)
+        if (secret := wire.secret_of(parts)) != self._secret.encode():
+            raise InputError(f"the station runs {secret[:40]!r}; install the same release here")
         match wire.unpack(self._secret, parts):
             case Letter(Job() as job, payload):
                 self._send(desk, self._inspect(job, wire.pixels_of(job, payload)))

@@ -36,7 +36,7 @@ class WorkerDesk:
         self.secrets[socket] = secret
 
     def receive(self, socket: Socket, recipe_hash: str) -> None:
-        identity, *parts = socket.recv_multipart(copy=False)
+        identity, *parts = wire.receive(socket)
         worker = socket, identity.bytes
         match wire.unpack(self.secrets[socket], parts):
             case Letter(Free(recipe_hashes=held)) if worker not in self.dispatcher.busy:

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from lineglass_drivers.cameras.base import CameraError
 from lineglass_drivers.cameras.factory import make_camera
+from lineglass_drivers.cameras.genicam.nodes import _set_trigger
 from lineglass_drivers.cameras.settings import GenicamSettings
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Unreadable
@@ -127,6 +128,25 @@ def test_a_hardware_trigger_gives_a_frame_for_each_pulse_and_none_for_the_statio
         for _ in range(3):
             camera._stream.nodes.set("TriggerSoftware", True)  # The simulator has no input line to pulse.
             assert is_untorn(take(camera))
+
+
+@pytest.mark.parametrize("open_while", ["Off", "On"])
+def test_the_trigger_source_is_set_whichever_mode_a_camera_locks_it_in(open_while):
+    class LockingNodes:
+        def __init__(self):
+            self.values = {"TriggerMode": "On", "TriggerSource": "Line0"}
+
+        def find(self, name):
+            return self.values.get(name)
+
+        def prefer(self, name, value, *_):
+            if name != "TriggerSource" or self.values["TriggerMode"] == open_while:
+                self.values[name] = value
+
+        set = prefer
+
+    _set_trigger(nodes := LockingNodes(), GenicamSettings(trigger="software"))
+    assert (nodes.values["TriggerMode"], nodes.values["TriggerSource"]) == ("On", "Software")
 
 
 def test_a_camera_left_in_trigger_mode_runs_free_again():

@@ -14,6 +14,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.plc.adapters.listener import MAX_CONNECTIONS
+from lineglass_drivers.plc.exchange import Exchange
+from lineglass_drivers.plc.handshake import Handshake
 from lineglass_drivers.plc.link import PlcLink
 from lineglass_drivers.plc.settings import PlcSettings
 from lineglass_drivers.plc.words import PlcWords
@@ -222,3 +224,11 @@ def test_opc_ua_refuses_bad_writes_and_tells_subscribers():
         station.trigger(plc, 4)
         late = until(lambda: heard.get(timeout=PATIENCE_S), lambda words: words.result_id)
         assert (late.part_id, late.verdict, late.reason) == (4, 2, Reason.LATE.code)
+
+
+def test_a_stranger_that_keeps_knocking_beside_the_plc_is_logged_once(caplog):
+    exchange = Exchange(Handshake(boot_id=1, deadline_s=1, simulated=False), print, print)
+    for _ in range(3):
+        exchange.heard_plc()
+        exchange.report("refused a stranger")
+    assert (exchange.problem, len(caplog.records)) == ("refused a stranger", 1)

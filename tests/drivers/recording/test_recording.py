@@ -3,6 +3,7 @@ import io
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from mcap.reader import make_reader
-from mcap.writer import Writer
+from mcap.writer import CompressionType, Writer
 from pydantic import ValidationError
 
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Frame, Unreadable
-from lineglass_drivers.recording import mcap_file
+from lineglass_drivers.recording import mcap_file, rotation
 from lineglass_drivers.recording.entries import (
     Cut,
     RecordedFrame,
@@ -124,9 +125,10 @@ def test_the_standard_reader_opens_it_by_its_index(sample):
         assert [attachment.data for attachment in reader.iter_attachments()] == [MODEL]
 
 
-def test_a_copy_compressed_by_another_tool_still_reads(sample, tmp_path):
+@pytest.mark.parametrize("compression", [CompressionType.ZSTD, CompressionType.LZ4])
+def test_a_copy_compressed_by_another_tool_still_reads_and_shows_its_damage(sample, tmp_path, compression):
     with sample.open("rb") as file:
-        reader, writer = make_reader(file), Writer(str(tmp_path / "copy"))
+        reader, writer = make_reader(file), Writer(str(tmp_path / "copy"), compression=compression)
         writer.start()
         for channel in reader.get_summary().channels.values():
             writer.register_channel(channel.topic, channel.message_encoding, 0, channel.metadata)
@@ -137,6 +139,12 @@ def test_a_copy_compressed_by_another_tool_still_reads(sample, tmp_path):
     assert is_recording(tmp_path / "copy")
     assert sound_frames(tmp_path / "copy") == [0, 1, 2]
     assert list(read_recording(tmp_path / "copy", pixels=False)) == list(read_recording(sample, pixels=False))
+
+    data = bytearray((tmp_path / "copy").read_bytes())
+    name = compression.name.lower().encode()
+    data[data.index(name) + len(name) + 8] ^= 1  # the first byte of what is compressed
+    (tmp_path / "copy").write_bytes(data)
+    assert isinstance(list(read_recording(tmp_path / "copy"))[-1], Cut)
 
 
 def test_pixels_can_be_skipped(sample):
@@ -247,6 +255,19 @@ def test_the_quota_deletes_only_rotated_recordings(tmp_path):
     record(RecordingSettings(folder=tmp_path, file_mb=0.02, quota_mb=0.04), range(12))
     assert all(path.read_bytes() == data for path, data in others.items())
     assert len(list(tmp_path.iterdir())) == len(others) + 2
+
+
+@pytest.mark.parametrize(("disk_bytes", "files_left"), [(130_000, 3), (0, 2)])
+def test_rotation_leaves_room_on_a_disk_that_is_smaller_than_the_quota(tmp_path, monkeypatch, disk_bytes, files_left):
+    def usage(_):
+        used_bytes = sum(path.stat().st_size for path in tmp_path.iterdir())
+        return SimpleNamespace(free=rotation.RESERVE_BYTES + disk_bytes - used_bytes)
+
+    monkeypatch.setattr(rotation.shutil, "disk_usage", usage)
+    record(RecordingSettings(folder=tmp_path, file_mb=0.04), range(30))
+    numbers = sound_frames(tmp_path)
+    assert numbers == list(range(numbers[0], 30))
+    assert len(list(tmp_path.iterdir())) == files_left
 
 
 def test_a_quota_must_hold_two_files(tmp_path):

@@ -82,13 +82,16 @@ def configure(nodes: Nodes, settings: GenicamSettings) -> Geometry:
 def _set_trigger(nodes: Nodes, settings: GenicamSettings) -> None:
     nodes.prefer("AcquisitionMode", "Continuous")
     nodes.prefer("TriggerSelector", *FRAME_TRIGGERS)
+    nodes.prefer("TriggerMode", "Off")
     if settings.trigger == "free":
-        nodes.prefer("TriggerMode", "Off")
         return
     if nodes.find("TriggerMode") is None:
         raise InputError(f'this camera cannot take a {settings.trigger} trigger: set trigger = "free"')
+    # Some cameras take a source only while the trigger is off, and others only while it is on.
+    source = "Software" if settings.trigger == "software" else settings.trigger_source
+    nodes.prefer("TriggerSource", source)
     nodes.set("TriggerMode", "On")
-    nodes.set("TriggerSource", "Software" if settings.trigger == "software" else settings.trigger_source)
+    nodes.set("TriggerSource", source)
 
 
 def _is_of_kind(node: Any, value: NodeValue) -> bool:

@@ -6,6 +6,7 @@ import os
 import sys
 import time
 
+from lineglass.children import read_orders
 from lineglass.station.messages import Fatal
 from lineglass.station.node import ORPHAN_GRACE_S, SUPERVISOR, Node, Plan
 from lineglass_drivers.errors import InputError
@@ -16,9 +17,7 @@ GIL_SLICE_S = 0.0005  # Python's default lets a busy thread hold a frame back fo
 def main(role: str) -> None:
     logging.basicConfig(format=f"lineglass {role}: %(message)s")
     sys.setswitchinterval(GIL_SLICE_S)
-    if not (plan := sys.stdin.buffer.readline()):  # the supervisor ended in the act of starting this process
-        return
-    node = Node(Plan.model_validate_json(plan))
+    node = Node(Plan.model_validate_json(read_orders()))
     try:
         importlib.import_module(f"{__package__}.{role}").main(node)
     except InputError as error:

@@ -52,7 +52,6 @@ class CameraProcess:
         self._unstored: dict[int, int] = {}
         self._recorder: str | None = None
         self._store = FrameStore()
-        self._state = State(False)
         self._condition: Condition | None = None
         self._staffed = False
         node.counts.update(frames=0, lost=0, dropped=0, workers=0)
@@ -60,7 +59,7 @@ class CameraProcess:
         self._desk = WorkerDesk(self._recipes, belt=self._station.belt)
         local = wire.make_socket(zmq.ROUTER)
         self._desk.serve(local, node.secret)
-        node.send(SUPERVISOR, Desk(key=node.plan.key, address=wire.bind_loopback(local)))
+        node.send(SUPERVISOR, Desk(key=node.plan.key, address=wire.bind_locally(local)))
 
         if self._station.remote:
             self._desk.serve(remote.open_desk(self._station.remote), remote.RELEASE)
@@ -90,7 +89,7 @@ class CameraProcess:
             self._desk.dispatch()
             self._make_room()
             node.counts.update(dropped=dispatcher.dropped, workers=self._desk.workers)
-            if not self._state.ready or time.monotonic() - self._grabber.came_round_s < STUCK_S:
+            if self._grabber.ident is None or time.monotonic() - self._grabber.came_round_s < STUCK_S:
                 node.came_round()
         self._grabber.stopping.set()
         if self._grabber.is_alive():
@@ -146,7 +145,6 @@ class CameraProcess:
                     self._on_lost(frame)
                 self._on_frame(frame, ticket)
             case State():
-                self._state = event
                 self._node.report(event.ready, event.note)
             case Missed() | End():
                 self._recipe_of_ticket.pop(getattr(event, "ticket", 0), None)
@@ -187,7 +185,7 @@ class CameraProcess:
             if self._station.history or self._station.console:
                 self._store.add(picture, pixels)
             self._record(picture, pixels)
-        if self._station.camera.origin == "folder" and not self._station.belt:
+        if self._station.camera.origin == "folder":
             self._unsettled[taken.frame] = frame.source
 
     def _number(self, source: str, taken_s: float, ticket: int | None = None, frame: Frame | None = None) -> Taken:
