@@ -1,4 +1,4 @@
-"""Feed damaged input to each parser for a while: python -m tests.fuzz [SECONDS_EACH]
+"""Feed damaged input to each parser for a while: python -m tests.fuzz [SECONDS_EACH [PARSER...]]
 
 A parser may succeed or raise its own error. Anything else ends the run with the input that caused it.
 """
@@ -7,18 +7,32 @@ import faulthandler
 import io
 import random
 import sys
+import tempfile
 import time
 import zipfile
+from pathlib import Path
 
+import numpy as np
+import tifffile
 import zmq
 
 from lineglass.defects.model import parse_model
 from lineglass.defects.simulated_model import simulated_model_path
 from lineglass.hardness.loads import parse_load
+from lineglass.lab.traverse import Traverse
+from lineglass.recipe import Recipe
 from lineglass.station import wire
 from lineglass.station.messages import Decision, Job
+from lineglass.station.recorded import Heading, Recorded
+from lineglass.station.station_file import read_station
 from lineglass_drivers.errors import InputError
+from lineglass_drivers.frame import Frame
+from lineglass_drivers.images import decode_image
 from lineglass_drivers.plc.lines import BadLine, CommandParser
+from lineglass_drivers.recording.reader import read_recording
+from lineglass_drivers.recording.writer import RecordingWriter
+from tests.history.samples import result
+from tests.station.rig import CONFIG
 from tests.station.test_judge import found, taken
 
 HANG_S = 60
@@ -48,7 +62,36 @@ def damaged_model(model, rng):
     return buffer.getvalue()
 
 
-def targets(rng):
+def through_a_file(file, read):
+    def parse(data):
+        file.write_bytes(data)
+        return read(file)
+
+    return parse
+
+
+def sample_recording(file):
+    heading = Heading(station="s", run="r", recipe=Recipe(hardness={}), belt=None)
+    with RecordingWriter(file) as writer:
+        writer.write_recipe(heading.model_dump_json(), b"model")
+        for number, side in enumerate((4, 70)):
+            writer.write_trigger(number, 0.0)
+            writer.write_frame(number, Frame(np.zeros((side, side), np.uint8), "camera", 0.0))
+            writer.write_result(result(number).as_json())
+    return file.read_bytes()
+
+
+def sample_tiffs():
+    for pixels in (np.ones((9, 7), np.uint8), np.ones((9, 7, 3), np.uint16)):
+        for options in ({}, {"tile": (16, 16), "compression": "zlib"}, {"bigtiff": True}):
+            tifffile.imwrite(buffer := io.BytesIO(), pixels, **options)
+            yield buffer.getvalue()
+
+
+def targets(rng, folder):
+    recording, tiffs = sample_recording(folder / "sound.mcap"), list(sample_tiffs())
+    stations = [file.read_bytes() for file in sorted(CONFIG.glob("*.toml"))]
+    table = b'Traverse 7\r\nDepth (mm);"HV 1"\r\n0,1;712,5\r\n0,25;1.650\r\n'
     model = simulated_model_path().read_bytes()
     job = Job(taken=taken(1, 2.0), shape=(4, 4), dtype="uint8", belt=None)
     messages = [wire.pack("s", each) for each in (job, found(1), Decision(findings=found(1).findings, taken=job.taken))]
@@ -64,12 +107,21 @@ def targets(rng):
         ),
         "loads": (lambda: damaged(rng.choice(loads), rng).decode(errors="surrogateescape"), parse_load),
         "model files": (lambda: damaged_model(model, rng), lambda data: parse_model(data, "model")),
+        "recordings": (
+            lambda: damaged(recording, rng),
+            through_a_file(folder / "a.mcap", lambda file: (list(read_recording(file)), Recorded(file))),
+        ),
+        "station files": (lambda: damaged(rng.choice(stations), rng), through_a_file(folder / "a.toml", read_station)),
+        "tables": (lambda: damaged(table, rng), lambda data: Traverse.from_hardness_table(data, "table")),
+        "TIFF files": (lambda: damaged(rng.choice(tiffs), rng), lambda data: decode_image(data, "image")),
     }
 
 
-def main(seconds_each=180.0):
-    for name, (make, parse) in targets(random.Random(0)).items():
-        until_s, tried, refused = time.monotonic() + seconds_each, 0, 0
+def main(folder, seconds_each=180.0, *names):
+    for name, (make, parse) in targets(random.Random(0), folder).items():
+        if names and name not in names:
+            continue
+        until_s, tried, refused = time.monotonic() + float(seconds_each), 0, 0
         while time.monotonic() < until_s:
             if tried % 100 == 0:
                 faulthandler.dump_traceback_later(HANG_S, exit=True)
@@ -85,4 +137,5 @@ def main(seconds_each=180.0):
 
 
 if __name__ == "__main__":
-    main(*map(float, sys.argv[1:]))
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), *sys.argv[1:])

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lineglass import tables
-from lineglass.tables import csv_lines, parse_number, parse_table, read_table, write_table
+from lineglass.csv_writing import csv_lines, write_table
+from lineglass.tables import parse_number, parse_table, read_table
 from lineglass_drivers.errors import InputError
 
 CLEAN = "file,depth_mm\na.png,0.1\nb.png,1.250\n"

@@ -20,8 +20,6 @@ class Frame:
     """How many of each pixel's high bits the sensor filled."""
     lost_before: int = 0
     """Frames that the camera took since the previous one and that never arrived whole."""
-    recorded_number: int | None = None
-    """Its number in the recording that it is replayed from."""
     recorded_s: float | None = None
     """When it was taken by the clock of its recording, video or simulated belt. Things move by this clock."""
 
@@ -32,5 +30,3 @@ class Unreadable:
 
     source: str
     error: str
-    recorded_number: int | None = None
-    """Its number in the recording that it is replayed from."""

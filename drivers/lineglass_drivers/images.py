@@ -20,7 +20,10 @@ MAX_FILE_BYTES = 400_000_000
 MAX_PIXELS = 64_000_000
 SENSOR_WHITES = tuple(2**bits - 1 for bits in (8, 10, 12, 14, 16))
 
-_SKIPPED_FOLDERS = frozenset({"masks", "__MACOSX", "@eaDir"})
+_SKIPPED_FOLDERS = frozenset(
+    {"masks", "__macosx", "@eadir", "$recycle.bin", "#recycle", "@recycle", "#snapshot", "system volume information"}
+)
+"""Labels, and where systems and file servers keep thumbnails, deleted images and old copies."""
 _PNG, _JPEG, _BMP, _TIFF = b"\x89PNG", b"\xff\xd8\xff", b"BM", (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _DECODER_ERRORS = (
     OSError,
@@ -33,6 +36,8 @@ _DECODER_ERRORS = (
     struct.error,
     cv2.error,
 )
+_DAMAGED = "not a readable image: it is damaged or cut short"
+_NO_MEMORY = "there is not enough memory for this image"
 _JPEG_END = b"\xff\xd9"
 _JPEG_FILL = 128
 """The grey that a JPEG decoder paints where the data ends early."""
@@ -54,6 +59,10 @@ def is_image_name(name: str) -> bool:
     return not name.startswith(".") and name[name.rfind(".") :].lower() in SUFFIXES
 
 
+def is_searched_folder(name: str) -> bool:
+    return not name.startswith(".") and name.lower() not in _SKIPPED_FOLDERS
+
+
 def read_image(path: Path) -> Image:
     try:
         status = path.stat()
@@ -63,6 +72,8 @@ def read_image(path: Path) -> Image:
         return decode_image(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+    except MemoryError as error:
+        raise InputError(f"{path}: {_NO_MEMORY}") from error
 
 
 def decode_image(data: bytes, name: str) -> Image:
@@ -72,8 +83,16 @@ def decode_image(data: bytes, name: str) -> Image:
         return _to_full_range(_decode(data))
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    except _DECODER_ERRORS as error:
-        raise InputError(f"{name}: not a readable image: it is damaged or cut short") from error
+    except (*_DECODER_ERRORS, MemoryError) as error:
+        no_memory = isinstance(error, MemoryError) or (
+            isinstance(error, cv2.error) and error.code == cv2.Error.StsNoMem
+        )
+        raise InputError(f"{name}: {_NO_MEMORY if no_memory else _DAMAGED}") from error
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise InputError(f"{width}x{height} is over the limit of {MAX_PIXELS / 1e6:.0f} megapixels")
 
 
 def _images_under(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
@@ -86,7 +105,7 @@ def _images_under(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
         if not entry.is_dir():
             if is_image_name(entry.name):
                 yield folder / entry.name
-        elif entry.name not in _SKIPPED_FOLDERS and not entry.name.startswith("."):
+        elif is_searched_folder(entry.name):
             yield from _images_under(folder / entry.name, ancestors | {real})
 
 
@@ -95,21 +114,16 @@ def _check_bytes(size: int, name: str) -> None:
         raise InputError(f"{name}: {size / 1e6:.0f} MB is over the limit of {MAX_FILE_BYTES / 1e6:.0f} MB for an image")
 
 
-def _check_pixels(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise InputError(f"{width}x{height} is over the limit of {MAX_PIXELS / 1e6:.0f} megapixels")
-
-
 def _decode(data: bytes) -> NDArray[Any]:
     """Check the size in the header, then decode. Each format's reader is imported when first met."""
     if data.startswith(_TIFF):
         from lineglass_drivers.tiff import TiffPage
 
         page = TiffPage(data)
-        _check_pixels(*page.size)
+        check_pixels(*page.size)
         return page.decode()
 
-    _check_pixels(*_stated_size(data))
+    check_pixels(*_stated_size(data))
     image = _decode_upright(data)
     if data.startswith(_JPEG) and _closed_early(data, image):
         raise EOFError

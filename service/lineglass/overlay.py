@@ -16,10 +16,13 @@ GREEN, AMBER, RED, BLUE = (90, 220, 60), (0, 190, 255), (60, 60, 255), (255, 190
 SUBPIXEL_BITS = 4
 
 
+def eight_bit(image: Image) -> Image:
+    return image if image.dtype == np.uint8 else cv2.convertScaleAbs(image, alpha=255 / 65535)
+
+
 def displayable(image: Image) -> Image:
     """A fresh 8-bit BGR copy."""
-    if image.dtype != np.uint8:
-        image = cv2.convertScaleAbs(image, alpha=255 / 65535)
+    image = eight_bit(image)
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image.copy()
 
 

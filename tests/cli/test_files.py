@@ -124,3 +124,10 @@ def test_inspect_rejects_a_fan_bone_and_accepts_a_clean_fillet(tmp_path):
     assert (bone["verdict"], clean["verdict"]) == ("reject", "accept")
     assert bone["regions"][0].keys() >= {"label", "defect", "confidence", "round", "outline"}
     assert bone["score"] > clean["score"]
+
+
+def test_a_huge_file_given_as_the_model_is_refused_by_its_size(images, tmp_path):
+    with (tmp_path / "film.model").open("wb") as file:
+        file.truncate(1 << 27)
+    done = lineglass("inspect", images, "--model", tmp_path / "film.model")
+    assert (done.returncode, "so not a model" in done.stderr) == (1, True)

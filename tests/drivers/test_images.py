@@ -197,3 +197,18 @@ def test_missing_files_and_empty_folders_are_named(tmp_path):
         find_images([tmp_path])
     with pytest.raises(InputError, match=r"gone\.png: No such file"):
         read_image(tmp_path / "gone.png")
+
+
+@pytest.mark.parametrize("folder", ["$RECYCLE.BIN", "$Recycle.Bin", "#recycle", "System Volume Information"])
+def test_deleted_images_are_not_found(tmp_path, folder):
+    (tmp_path / folder).mkdir()
+    for file in (tmp_path / "kept.png", tmp_path / folder / "deleted.png"):
+        file.touch()
+    assert find_images([tmp_path]) == [tmp_path / "kept.png"]
+
+
+def test_a_lack_of_memory_is_not_blamed_on_the_file(monkeypatch):
+    data = cv2.imencode(".png", np.zeros((8, 8), np.uint8))[1].tobytes()
+    monkeypatch.setattr(cv2, "imdecode", lambda *_: np.empty(2**60, np.uint8))
+    with pytest.raises(InputError, match="not enough memory"):
+        decode_image(data, "large.png")

@@ -1,9 +1,10 @@
+import io
 import json
 
 import pytest
 
 from lineglass.findings import failure
-from lineglass.lab.results import parse_results
+from lineglass.lab.results import MAX_LINE_CHARACTERS, parse_results
 from lineglass.lab.series import summarise_series
 from lineglass_drivers.errors import InputError
 from tests.hardness.readings import findings
@@ -48,7 +49,7 @@ def test_a_stations_lines_are_put_in_time_order_and_keep_their_origin():
         json.dumps(json.loads(one.as_json()) | {"time": f"2026-03-01T10:00:0{9 - i}Z", "origin": "replay", "run": "x"})
         for i, one in enumerate(READINGS)
     ]
-    results = parse_results([*lines, "\r\n"], "history")
+    results = parse_results(io.StringIO("\n".join([*lines, "\r\n"])), "history")
     assert [result.hv for result in results] == [610, 600, 590]
     assert summarise_series(results).not_live == ["replay"]
 
@@ -56,4 +57,11 @@ def test_a_stations_lines_are_put_in_time_order_and_keep_their_origin():
 @pytest.mark.parametrize("line", ['{"source": "a"', "[]", '{"hv": 3}'])
 def test_a_bad_line_is_named(line):
     with pytest.raises(InputError, match="results, line 2: not a result"):
-        parse_results([READINGS[0].as_json(), line], "results")
+        parse_results(io.StringIO(f"{READINGS[0].as_json()}\n{line}"), "results")
+
+
+def test_a_file_with_no_line_ends_is_refused_at_the_limit():
+    file = io.StringIO("x" * 2 * MAX_LINE_CHARACTERS)
+    with pytest.raises(InputError, match="line 1: over the limit"):
+        parse_results(file, "results")
+    assert file.tell() == MAX_LINE_CHARACTERS + 1

@@ -5,7 +5,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Frame, Unreadable
-from lineglass_drivers.images import find_images, read_image
+from lineglass_drivers.images import check_pixels, find_images, read_image
 from lineglass_drivers.recording.entries import Cut, RecordedFrame
 from lineglass_drivers.recording.reader import is_recording, read_recording
 
@@ -70,6 +70,7 @@ def _video_frames(path: Path, first: int) -> Frames:
     # An absolute path, because FFmpeg reads a name such as "tcp:1.avi" as an address.
     video = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
     try:
+        check_pixels(round(video.get(cv2.CAP_PROP_FRAME_WIDTH)), round(video.get(cv2.CAP_PROP_FRAME_HEIGHT)))
         for index in itertools.count():
             if not video.grab():
                 break
@@ -87,6 +88,8 @@ def _video_frames(path: Path, first: int) -> Frames:
             yield Unreadable(str(path), f"{path}: not a readable video")
         elif index < (promised := round(video.get(cv2.CAP_PROP_FRAME_COUNT))):
             log.warning("%s: ends after %d frames, though its header gives %d", path, index, promised)
+    except InputError as error:
+        yield from [Unreadable(str(path), f"{path}: {error}")][first:]
     finally:
         video.release()
 
@@ -96,4 +99,4 @@ def _recorded_frames(path: Path, first: int) -> Frames:
         if isinstance(entry, Cut):
             log.warning("%s", entry)
         elif isinstance(entry, RecordedFrame) and entry.frame is not None:
-            yield replace(entry.frame, recorded_number=entry.number)
+            yield entry.frame

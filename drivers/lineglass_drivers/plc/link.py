@@ -11,7 +11,7 @@ from lineglass_drivers.plc.exchange import Exchange, OnRecipeWanted, OnTrigger
 from lineglass_drivers.plc.extras import import_adapter
 from lineglass_drivers.plc.handshake import Handshake
 from lineglass_drivers.plc.settings import PlcSettings
-from lineglass_drivers.plc.words import WORD_MAX, Status
+from lineglass_drivers.plc.words import WORD_MAX
 from lineglass_drivers.reasons import Reason
 
 DRAIN_POLL_S = 0.005
@@ -23,15 +23,12 @@ class LinkStatus:
     """The PLC was heard in the last two seconds."""
     armed: bool
     """The PLC has written its zeros. Until then triggers are ignored and results are dropped."""
-    ready: bool
-    """The ready bit, as the PLC sees it."""
     overrun: bool
     waiting: int
     """Results that wait for their acknowledge."""
     dropped: int
     """Results that never reached the PLC, because the link was not armed or had overrun."""
     boot_id: int
-    recipe_wanted: int
     problem: str | None
     """Why there is no PLC, if the link knows."""
 
@@ -92,12 +89,10 @@ class PlcLink:
             return LinkStatus(
                 connected=self._exchange.connected,
                 armed=handshake.armed,
-                ready=bool(handshake.read().status & Status.READY),
                 overrun=handshake.overrun,
                 waiting=handshake.waiting,
                 dropped=handshake.dropped,
                 boot_id=handshake.boot_id,
-                recipe_wanted=handshake.plc.recipe_wanted or 0,
                 problem=self._exchange.problem,
             )
 

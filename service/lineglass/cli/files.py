@@ -8,8 +8,8 @@ from lineglass import findings_table
 from lineglass.batch import inspect_files
 from lineglass.cli.output import Printer
 from lineglass.cli.progress import progress
+from lineglass.csv_writing import write_table
 from lineglass.recipe import LoadedRecipe
-from lineglass.tables import write_table
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.images import find_images
 

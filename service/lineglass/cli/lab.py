@@ -78,7 +78,4 @@ def finish(results: Sequence[Findings], *, succeeded: bool = True) -> None:
 def _read_results(path: Path) -> Sequence[Findings]:
     name = "standard input" if str(path) == "-" else str(path)
     with io.TextIOWrapper(sys.stdin.buffer if str(path) == "-" else path.open("rb"), encoding="utf-8-sig") as lines:
-        try:
-            return parse_results(lines, name)
-        except UnicodeDecodeError:
-            raise InputError(f"{name}: not UTF-8 text; save it as UTF-8") from None
+        return parse_results(lines, name)

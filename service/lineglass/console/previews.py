@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from lineglass.judgement import Record
+from lineglass.overlay import eight_bit
 from lineglass.pages import picture_uri
 from lineglass_drivers.frame import Image
 
@@ -42,11 +43,11 @@ class Aid(Preview):
 
 
 def preview_of(image: Image) -> Preview:
-    return Preview(width=image.shape[1], height=image.shape[0], jpeg=picture_uri(_eight_bit(image), LONGEST_SIDE_PX))
+    return Preview(width=image.shape[1], height=image.shape[0], jpeg=picture_uri(eight_bit(image), LONGEST_SIDE_PX))
 
 
 def aid_of(image: Image, frame: int, age_s: float) -> Aid:
-    image = _eight_bit(image)
+    image = eight_bit(image)
     shares = np.bincount(np.atleast_3d(image)[::4, ::4].max(axis=2).ravel(), minlength=256).astype(float)
     shares /= shares.sum()
     return Aid(
@@ -68,10 +69,6 @@ def _sharpness(image: Image) -> float:
     smooth = cv2.GaussianBlur(window.mean(axis=2, dtype=np.float32), (0, 0), 1)
     gradient = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
     return 100 * float(np.sqrt(np.mean(gradient**2))) / max(float(np.mean(smooth)), 1)
-
-
-def _eight_bit(image: Image) -> Image:
-    return image if image.dtype == np.uint8 else cv2.convertScaleAbs(image, alpha=255 / 65535)
 
 
 class PreviewCache:

@@ -22,10 +22,10 @@ from lineglass.defects.model import Model
 from lineglass.defects.teach import DEFAULT_FALSE_REJECT_BUDGET, Teaching, teach
 from lineglass.findings import Findings
 from lineglass.history.database import WRITE_ERRORS, open_history
-from lineglass.history.priority import LOWEST, give_way
 from lineglass.history.records import StoredResult
 from lineglass.history.search import pictured_results
 from lineglass.inspection import Inspector
+from lineglass.priority import LOWEST, give_way
 from lineglass.recipe import LoadedRecipe
 from lineglass.whole_files import write_whole
 from lineglass_drivers.errors import InputError

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from lineglass.findings import Findings
 from lineglass.hardness.calibration import ReferenceBlock
-from lineglass.lab.results import Tally, counted_readings, tally
+from lineglass.lab.results import Tally, counted_readings, numbered_lines, tally
 from lineglass_drivers.errors import InputError
 
 Outcome = Literal["passed", "failed", "incomplete"]
@@ -80,13 +80,15 @@ def check_block(results: Sequence[Findings], block: ReferenceBlock, time: dateti
 
 def read_checks(log: Path) -> list[BlockCheck]:
     """The checks in a log, oldest first; none if it does not exist yet."""
+    if not log.exists():
+        return []
     checks = []
-    for number, line in enumerate(log.read_bytes().splitlines() if log.exists() else [], 1):
-        try:
-            if line.strip():
+    with log.open(encoding="utf-8-sig") as file:
+        for number, line in numbered_lines(file, str(log)):
+            try:
                 checks.append(BlockCheck.model_validate_json(line))
-        except ValidationError as error:
-            raise InputError(f"{log}, line {number}: not a version 1 block check") from error
+            except ValidationError as error:
+                raise InputError(f"{log}, line {number}: not a version 1 block check") from error
     return checks
 
 

@@ -1,9 +1,11 @@
 """The results that lab work starts from, and which of them count."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
+from typing import TextIO
 
 from pydantic import AwareDatetime, ValidationError
 
@@ -13,6 +15,7 @@ from lineglass.judgement import Record
 from lineglass_drivers.errors import InputError
 
 MAX_RESULTS = 100_000
+MAX_LINE_CHARACTERS = 10_000_000
 
 _DECIMAL, _WHOLE = r"(\d+(?:[.,]\d+)?)", r"(\d+)"
 
@@ -108,12 +111,22 @@ def file_name(source: str) -> str:
     return source.replace("\\", "/").rpartition("/")[2]
 
 
-def parse_results(lines: Iterable[str], name: str) -> list[LabResult]:
+def numbered_lines(file: TextIO, name: str) -> Iterator[tuple[int, str]]:
+    """The lines of a file of JSON lines that hold anything, counted from 1."""
+    try:
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise InputError(f"{name}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters")
+            if line.strip():
+                yield number, line
+    except UnicodeDecodeError:
+        raise InputError(f"{name}: not UTF-8 text; save it as UTF-8") from None
+
+
+def parse_results(file: TextIO, name: str) -> list[LabResult]:
     """Read the lines that `measure --json`, `run --json` or `history --json` print, oldest first."""
     results: list[LabResult] = []
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
+    for number, line in numbered_lines(file, name):
         if len(results) == MAX_RESULTS:
             raise InputError(f"{name}: over the limit of {MAX_RESULTS:,} results")
         try:

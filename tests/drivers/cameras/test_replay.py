@@ -57,6 +57,12 @@ def test_a_colour_video_stays_colour_and_has_its_own_times(tmp_path):
     assert [frame.recorded_s for frame in frames] == pytest.approx([0, 0.1, 0.2])
 
 
+def test_a_video_is_held_to_the_limit_for_images(tmp_path, monkeypatch):
+    monkeypatch.setattr("lineglass_drivers.images.MAX_PIXELS", 1000)
+    [frame] = replay(save_video(tmp_path / "a.mkv", 3))
+    assert "64x48 is over the limit" in frame.error
+
+
 def test_a_file_that_is_no_video_is_unreadable(tmp_path):
     (tmp_path / "a.mp4").write_bytes(b"rubbish")
     [frame] = replay(tmp_path / "a.mp4")
@@ -71,9 +77,9 @@ def test_a_cut_file_plays_up_to_the_cut_and_says_so(tmp_path, caplog, kind, warn
     assert warning in caplog.text
 
 
-def test_recorded_frames_keep_their_name_number_and_time(tmp_path):
+def test_recorded_frames_keep_their_name_and_time(tmp_path):
     frames = replay(record(tmp_path / "a.mcap", [5.0, 7.5]))
-    assert [(f.source, f.recorded_number, f.recorded_s) for f in frames] == [("camera#0", 40, 5), ("camera#1", 41, 7.5)]
+    assert [(f.source, f.recorded_s) for f in frames] == [("camera#0", 5), ("camera#1", 7.5)]
 
 
 @pytest.mark.parametrize(

@@ -257,7 +257,7 @@ def test_the_quota_deletes_only_rotated_recordings(tmp_path):
     assert len(list(tmp_path.iterdir())) == len(others) + 2
 
 
-@pytest.mark.parametrize(("disk_bytes", "files_left"), [(130_000, 3), (0, 2)])
+@pytest.mark.parametrize(("disk_bytes", "files_left"), [(150_000, 4), (0, 2)])
 def test_rotation_leaves_room_on_a_disk_that_is_smaller_than_the_quota(tmp_path, monkeypatch, disk_bytes, files_left):
     def usage(_):
         used_bytes = sum(path.stat().st_size for path in tmp_path.iterdir())

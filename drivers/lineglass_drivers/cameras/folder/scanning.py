@@ -8,15 +8,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from lineglass_drivers.images import is_image_name
+from lineglass_drivers.images import is_image_name, is_searched_folder
 
 log = logging.getLogger(__name__)
 
 CPU_SHARE = 0.04
 """Of one core, for each of the two kinds of scan."""
-
-UNWATCHED_FOLDERS = frozenset({"masks", "$RECYCLE.BIN", "#recycle", "@Recycle", "#snapshot", "@eaDir"})
-"""Labels, and where Windows and file servers keep copies of images that were measured already."""
 
 
 class Stamp(NamedTuple):
@@ -76,7 +73,7 @@ class Scanner:
                 if not entry.is_dir(follow_symlinks=False):
                     if is_image_name(entry.name):
                         yield prefix + entry.name, entry
-                elif not entry.name.startswith(".") and entry.name not in UNWATCHED_FOLDERS:
+                elif is_searched_folder(entry.name):
                     subfolders.append(entry)
         for entry in subfolders:
             try:

@@ -32,11 +32,12 @@ def command(
     """
     from lineglass.cli import lab
     from lineglass.cli.recipes import hardness_recipe
+    from lineglass.csv_writing import write_table
     from lineglass.lab.case_depth import CHD_LIMIT_HV, case_hardening_depth, core_hardness, nitriding_depth
     from lineglass.lab.figures import case_depth_figures
     from lineglass.lab.results import file_name
     from lineglass.lab.traverse import Traverse, parse_depths
-    from lineglass.tables import table_bytes, write_table
+    from lineglass.tables import table_bytes
 
     facts = lo.parse_details(details)
     is_table = len(paths) == 1 and paths[0].suffix.lower() in (".csv", ".tsv", ".txt")

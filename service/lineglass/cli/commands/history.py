@@ -27,10 +27,10 @@ def command(
     import typer
 
     from lineglass.cli.history_output import HistoryPrinter
+    from lineglass.csv_writing import write_table
     from lineglass.history import export
     from lineglass.history.database import open_history
     from lineglass.history.search import Search, all_results, find_gaps
-    from lineglass.tables import write_table
     from lineglass.validation import amended
 
     search = amended(Search(), since=since, until=until, verdict=verdict, reason=reason, part=part, specimen=specimen)

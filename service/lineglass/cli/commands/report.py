@@ -25,8 +25,8 @@ def command(
     """Write a hardness test report with pictures, as one HTML file."""
     from lineglass.cli import lab
     from lineglass.cli.recipes import hardness_recipe
+    from lineglass.csv_writing import write_table
     from lineglass.lab.report import CSV_HEADER, Report, csv_rows, write_report
-    from lineglass.tables import write_table
     from lineglass.validation import amended
 
     facts = lo.parse_details(details)

@@ -12,11 +12,11 @@ from lineglass.console.measuring import Bench
 from lineglass.console.previews import PreviewCache
 from lineglass.console.shelf import Shelf
 from lineglass.console.teaching import Classroom
+from lineglass.csv_writing import csv_lines
 from lineglass.history.database import Database, open_history
 from lineglass.history.records import StoredResult
 from lineglass.history.search import MAX_ID, get_result
 from lineglass.recipe import LoadedRecipe
-from lineglass.tables import csv_lines
 
 NEEDS_HISTORY = "this needs a history: start the station with --data DIR, or give it a [history] table"
 LINES_A_CHUNK = 200

@@ -13,10 +13,10 @@ from lineglass.console.board import SNAPSHOT_S, Snapshot
 from lineglass.console.guard import MAX_UPLOAD_BYTES
 from lineglass.console.previews import Aid, Preview, aid_of, preview_of
 from lineglass.hardness.calibration import ReferenceBlock
-from lineglass.history.schema import result_schema
 from lineglass.history.search import get_result, id_of
 from lineglass.judgement import Record
 from lineglass.recipe import Recipe
+from lineglass.station.result_schema import result_schema
 from lineglass_drivers.cameras.base import Origin, TriggerMode
 from lineglass_drivers.images import read_image
 

@@ -7,7 +7,7 @@ import threading
 
 from lineglass.console.access import Access, access_for, listen
 from lineglass.console.liaison import Liaison
-from lineglass.history.priority import LOW, give_way
+from lineglass.priority import LOW, give_way
 from lineglass.station.node import Node
 
 

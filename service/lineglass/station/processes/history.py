@@ -6,7 +6,7 @@ from collections import deque
 import cv2
 
 from lineglass.history.archivist import Archivist
-from lineglass.history.priority import LOW, give_way
+from lineglass.priority import LOW, give_way
 from lineglass.station import wire
 from lineglass.station.messages import Picture, PictureGone, PictureWanted, Published, Stop
 from lineglass.station.node import Node
