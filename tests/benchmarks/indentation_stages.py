@@ -7,6 +7,8 @@ from unittest import mock
 import numpy as np
 
 from lineglass.hardness import confidence
+from lineglass.hardness.balance import balance
+from lineglass.hardness.estimate import SURE_ODDS
 from lineglass.hardness.locate import descend
 from lineglass.hardness.measure import measure_indentations
 from lineglass.hardness.outline import evolve_band
@@ -43,9 +45,12 @@ def stages(image, truth):
     yield "Bowed sides", sides.outline.vertices
     band = evolve_band(pyramid, sides)
     yield "Chan-Vese, extreme points", contour_extremes(sides, band)
-    outline = sides.outline.moved(fit_tips(band, sides.outline.side).offsets_px)
+    tips = fit_tips(band, sides.outline.side)
+    outline = sides.outline.moved(tips.offsets_px)
     yield "Local Hough", outline.vertices
-    yield "Closed tips", close_tips(pyramid, sides._replace(outline=outline), band.pitch_px).vertices
+    outline = close_tips(pyramid, sides._replace(outline=outline), band.pitch_px)
+    yield "Closed tips", outline.vertices
+    yield "Balanced", balance(outline, tips.support, sides, None).vertices
 
 
 def stage_rows(real, synthetic, grade):
@@ -94,5 +99,5 @@ def left_out_rows(images):
     kinds, evidence, truth = map(np.array, zip(*pool, strict=True))
     for kind in dict.fromkeys(kinds.tolist()):
         out = kinds == kind
-        passed = evidence[out] @ fit_weights(evidence[~out], truth[~out]) >= confidence.SURE_ODDS
+        passed = evidence[out] @ fit_weights(evidence[~out], truth[~out]) >= SURE_ODDS
         yield kind, *(f"{passed[which].sum()} of {which.sum()}" for which in (truth[out], ~truth[out]))

@@ -14,6 +14,7 @@ from lineglass_drivers.scenes.indentations import FACETS, render_indentations
 from tests.benchmarks.indentation_peer import measure_with_scikit_image
 from tests.benchmarks.indentation_stages import left_out_rows, stage_rows
 from tests.hardness.copies import as_result, copies, labelled_images, mean_diagonal, shared_script, vertex_errors
+from tests.hardness.spoilt import spoilt_copies
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 SCENES_A_SURFACE = 40
@@ -105,6 +106,18 @@ def copy_rows(real):
         )
 
 
+def spoilt_rows(real, grade):
+    """Of the images that measure `ok`."""
+    rng, grades = np.random.default_rng(0), defaultdict(Counter)
+    textures = [cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in sorted(SHARED.glob("data/vickers/bare-*"))]
+    for _, image, labels in real:
+        if labels and grade(as_result(measure_indentations(image)), labels) != "declined":
+            for kind, copy, label in spoilt_copies(image, labels[0], textures[rng.integers(len(textures))], rng):
+                grades[kind][grade(as_result(measure_indentations(copy)), [label])] += 1
+    for kind, counts in (*grades.items(), ("All", sum(grades.values(), Counter()))):
+        yield kind, *(counts[name] for name in GRADES)
+
+
 def coverage_rows(real):
     """A label is an interval, so the error is the distance to it."""
     results = defaultdict(list)
@@ -150,6 +163,7 @@ def main():
     table("Uncertainty", ("Group", "Label within the interval", "Median half-width"), coverage_rows(real))
     table("Synthetic", ("Surface", *GRADES, "Vertices within 2 px", "Bias, px", "Coverage"), synthetic_rows(grade))
     table("Copies", ("Copy", "Within 0.5%", "Median change", "`ok` and 5% off"), copy_rows(real))
+    table("Spoilt copies", ("Copy", *GRADES), spoilt_rows(real, grade))
     header = ("After", "Real: right", "Synthetic: within 1 px", "Within 2 px", "ms so far")
     table("Stages", header, stage_rows(real, synthetic_scenes(), grade))
     table("Left out", ("Kind", "Indentations passed", "Other outlines passed"), left_out_rows(every_kind(real)))

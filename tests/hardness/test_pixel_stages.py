@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from lineglass.hardness import locate
+from lineglass.hardness.balance import balance
+from lineglass.hardness.crests import pin_ends
 from lineglass.hardness.hough import slope_filter, soften, vote
 from lineglass.hardness.outline import COLUMNS, evolve_band
 from lineglass.hardness.pyramid import Pyramid, to_grey
@@ -16,7 +18,7 @@ from lineglass.hardness.shapes import Outline, Square
 from lineglass.hardness.sides import Sides, bend_alike, bend_each
 from lineglass.hardness.starts import coarse_starts, fine_starts, turn_blob
 from lineglass.hardness.templates import ANGLES, HALF_SIDES, match_templates
-from lineglass.hardness.vertices import TipLines, fit_tips, slide_onto_ridges
+from lineglass.hardness.vertices import fit_tips
 from lineglass_drivers.scenes.indentations import render_indentations
 from tests.hardness.copies import vertex_errors
 
@@ -148,12 +150,31 @@ def test_moved_sides_meet_where_geometry_says():
     assert upright.margin((12, 30)) == 0
 
 
-def test_a_vertex_beside_its_ridge_slides_along_the_better_line():
-    truth = Square(0, 0, 100, 0).outline()
-    offsets, support = np.zeros((4, 2)), np.full((4, 2), 0.6)
-    offsets[0], support[0] = 6, 0.2
-    slid = slide_onto_ridges(truth.moved(offsets), TipLines(offsets, support, offsets), truth.vertices)
-    assert vertex_errors(slid.vertices, truth.vertices).max() < 1.5
+def balanced(lines, support, sides, ridges=None):
+    return balance(lines, support, Sides(sides, np.full(4, 0.5)), ridges).vertices
+
+
+@pytest.mark.parametrize("support", [0.2, 0.45])
+def test_a_line_that_strays_from_all_the_rest_gives_way(support):
+    truth = Square(30, 20, 100, 0.3).outline()
+    offsets, supports = np.zeros((4, 2)), np.full((4, 2), 0.6)
+    offsets[1, 0], supports[1, 0] = 8, support
+    assert vertex_errors(balanced(truth.moved(offsets), supports, truth, truth), truth.vertices).max() < 0.5
+
+
+def test_clean_lines_keep_a_kite_and_its_cusps():
+    kite = Outline(np.array([(108.0, 0), (0, 98), (-96, 0), (0, -98)]), np.zeros(4))
+    sides = kite.moved(np.full((4, 2), -1.5))
+    assert vertex_errors(balanced(kite, np.full((4, 2), 0.6), sides), kite.vertices).max() < 1
+
+
+@pytest.mark.parametrize("bright", [True, False])
+def test_crests_end_at_the_tips(bright):
+    pyramid, truth = specimen(surface="glassy")
+    pyramid = pyramid if bright else Pyramid(255 - pyramid.levels[0])
+    outline, error_px = pin_ends(pyramid, nudged(truth.square(), 1, -1, 0.92).outline(), bright)
+    assert vertex_errors(outline.vertices, truth.vertices).max() < 1.2
+    assert abs(outline.diagonal - truth.diagonal) < 2 * error_px < 2
 
 
 @pytest.mark.parametrize("scale", [0.3, 1, 1.3])

@@ -107,7 +107,7 @@ def test_small_discs_are_not_accepted(diagonal):
 def test_the_picture_recovers_vertices_bow_and_blur(facets):
     fine, truth = diamond(38, facets, bow=-0.04)
     guess = Outline(truth + np.array([(1, 0), (0.5, -1), (1, 1), (0, 1.2)]), np.zeros(4))
-    likeness = fit_likeness(Pyramid(photograph(fine, blur_px=1.8, noise=0)), guess)
+    likeness = fit_likeness(Pyramid(photograph(fine, blur_px=1.8, noise=0)), guess, most_misfit=0.07)
     assert vertex_errors(likeness.outline.vertices, truth).max() < 0.3
     assert likeness.outline.bows / likeness.outline.side == pytest.approx([-0.04] * 4, abs=0.01)
     assert likeness.blur_px == pytest.approx(1.8, abs=0.1)
@@ -119,3 +119,93 @@ def test_every_depth_rounds_to_the_same_greys():
         grey = np.tile(np.arange(7, brightest, dtype=np.uint8), (2, 1))
         for other in (grey.astype(np.float32) / 255, grey.astype(np.uint16) * 257):
             assert np.array_equal(to_grey(other), to_grey(grey))
+
+
+def clouded(seed, grain_px, spread):
+    """A fine surface with texture."""
+    coarse = np.random.default_rng(seed).normal(120, spread, (240 // grain_px, 320 // grain_px))
+    return cv2.resize(coarse, ROWS.shape[::-1], interpolation=cv2.INTER_CUBIC)
+
+
+def cross(length, angle, width=2):
+    u, v = np.abs(axes(angle, (160, 120)))
+    return (np.minimum(u, v) < width / 2) & (np.maximum(u, v) < length / 2)
+
+
+@pytest.mark.parametrize(("tip", "aside"), [(0, 5), (1, -6), (2, 7), (3, -4)])
+def test_a_pore_at_a_tip_does_not_move_it(tip, aside):
+    fine, truth = diamond(190, surface=180)
+    arm = (truth[tip] - truth.mean(axis=0)) / 95
+    pore = truth[tip] - 7 * arm + aside * arm[::-1] * (1, -1)
+    fine[np.hypot(COLUMNS - pore[0], ROWS - pore[1]) < 8] = 50
+    assert_finds(photograph(fine, blur_px=1, noise=3), truth, 2.5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_ridges_alone_are_measured_on_texture(seed):
+    u, v = np.abs(axes(0.2 * seed + 0.2))
+    fine = clouded(seed, 5, 9) + 60 * np.exp(-(np.minimum(u, v) ** 2) / 4) * (u + v < 48)
+    (found,) = accepted(photograph(fine, blur_px=1.6, noise=3))
+    assert np.mean(found.diagonals_px) == pytest.approx(96, abs=1.5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_small_cursor_on_texture_is_only_proposed(seed):
+    length = 44 + 4 * seed
+    found = measure_indentations(photograph(np.where(cross(length, 0), 240, clouded(seed, 4, 9)), blur_px=1.2))
+    assert [one.status for one in found] == ["review"]
+    assert np.mean(found[0].diagonals_px) == pytest.approx(length, abs=2)
+
+
+@pytest.mark.parametrize(("width", "blur_px"), [(3, 1.2), (3, 2), (8, 1)])
+def test_blurred_cracks_are_not_a_star(width, blur_px):
+    assert not accepted(photograph(np.where(cross(100, np.pi / 4, width), 40, 150), blur_px, noise=3))
+
+
+@pytest.mark.parametrize(("cell_px", "angle"), [(72, 0.5), (76, 1.0)])
+def test_a_chequerboard_cell_at_the_frames_edge_is_not_accepted(cell_px, angle):
+    u, v = axes(angle, (0, 0))
+    assert not accepted(photograph(np.where((u // cell_px + v // cell_px) % 2, 100, 200), blur_px=1, noise=3))
+
+
+@pytest.mark.parametrize("power", [0.8, 0.7, 0.6])
+@pytest.mark.parametrize("diagonal", [80, 120, 200])
+def test_needle_cusps_are_never_confidently_wrong(diagonal, power):
+    u, v = np.abs(axes(0.4))
+    inside = u**power + v**power < (diagonal / 2) ** power
+    found = accepted(photograph(np.where(inside, 50, 180), blur_px=1, noise=3))
+    assert [np.mean(one.diagonals_px) for one in found] == pytest.approx([diagonal] * len(found), rel=0.045)
+    assert found or power < 0.8
+
+
+@pytest.mark.parametrize("angle", [0.1, 0.5, 0.9])
+def test_a_tiny_blurred_one_with_mixed_facets_is_found(angle):
+    fine, truth = diamond(32, "mixed", angle)
+    assert vertex_errors(measure_indentations(photograph(fine, blur_px=1.9))[0].vertices, truth).max() < 1
+
+
+@pytest.mark.parametrize("spoil", ["blotted", "wiped", "blurred"])
+def test_a_neighbour_does_not_stand_in_for_a_spoilt_centre(spoil):
+    fine, _ = diamond(70, surface=180)
+    if spoil == "blurred":
+        fine = cv2.GaussianBlur(np.float32(fine), (0, 0), 8 * FINE)
+    else:
+        fine[np.hypot(COLUMNS - 176, ROWS - 132) < 27] = 50 if spoil == "blotted" else 180
+    fine, truth = diamond(70, surface=fine, centre=(275, 50))
+    first, second = measure_indentations(photograph(fine, noise=3))
+    assert first.status == "review"
+    assert np.mean(first.vertices, axis=0) == pytest.approx((160, 120), abs=25)
+    assert vertex_errors(second.vertices, truth).max() < 1
+
+
+@pytest.mark.parametrize("facets", FACETS)
+def test_a_small_one_beside_a_single_large_one_is_found(facets):
+    fine, _ = diamond(34, facets, surface=diamond(150, facets)[0], centre=(285, 200))
+    diagonals = [np.mean(found.diagonals_px) for found in accepted(photograph(fine, blur_px=1, noise=3))]
+    assert diagonals == pytest.approx([150, 34], abs=1)
+
+
+def test_an_overexposed_channel_gives_way():
+    fine, truth = diamond(120, surface=200)
+    grey = photograph(fine, blur_px=2, noise=2)
+    assert_finds(cv2.merge([cv2.convertScaleAbs(grey, alpha=gain) for gain in (0.1, 0.35, 2.5)]), truth, 0.8)

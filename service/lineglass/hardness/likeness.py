@@ -25,9 +25,8 @@ BROAD_RIDGE = 3.5
 FIRST_BLUR, BLUR_RANGE = 1.1, (0.3, 4.0)
 MISFIT_SIGMA = 1.5
 """Residuals are smoothed by this, so that grain averages out but a wrong shape or a mark does not."""
-HOPELESS_MISFIT = 0.09
-"""A picture that is still this far out after two steps is given up."""
-MOST_STEPS = 6
+LENIENCE = (3.5, 2, 1.3, 1, 1, 1, 1)
+"""Step by step, how many times the wanted misfit a picture may have before it is given up."""
 NUDGE, SETTLED, LONGEST_STEP = 0.05, 0.08, 1.5
 DAMPING = 1e-4
 
@@ -45,21 +44,22 @@ class Likeness(NamedTuple):
     blur_px: float
 
 
-def fit_likeness(pyramid: Pyramid, guess: Outline) -> Likeness | None:
+def fit_likeness(pyramid: Pyramid, guess: Outline, most_misfit: float) -> Likeness | None:
     """Return the picture near `guess` that is most like the image, or None where none fits."""
     pitch, centre = max(guess.diagonal / PATCH_DIAGONAL, 1), np.round(guess.centre)
     reach = min(math.ceil(np.abs(guess.vertices - centre).max() / pitch), PATCH_DIAGONAL) + SURROUND
     patch = pyramid.patch(centre[0], centre[1], reach, pitch)
     pose = np.append((guess.vertices - centre) / pitch + reach, (guess.bows.mean() / pitch, FIRST_BLUR))
     surface = np.concatenate([np.ones_like(patch)[None], np.indices(patch.shape, np.float32) / reach - 1])
-    for attempt in range(MOST_STEPS):
+    for lenience in LENIENCE:
         layers = np.concatenate([_blurred(_layers(pose, len(patch)), pose[BLUR]), surface])
         greys = _inverse_normal(layers) @ _project(layers, patch)
         picture = _painted(layers[:LAYERS], greys[:LAYERS])
         residuals = patch - picture - _painted(surface, greys[LAYERS:])
         near = _blurred(layers[:4].sum(axis=0), MISFIT_SIGMA) > 0.05
         misfit = _mean_size(_blurred(residuals, MISFIT_SIGMA), near)
-        if not near.any() or (attempt > 1 and misfit > HOPELESS_MISFIT * _mean_size(picture, near)):
+        strength = _mean_size(_painted(layers[:FACET_LAYERS], greys[:FACET_LAYERS]), near)
+        if misfit >= lenience * most_misfit * strength:
             return None
         slopes = np.concatenate([_pose_slopes(pose, greys[:LAYERS], picture), layers])
         covariance = _inverse_normal(slopes)
@@ -75,7 +75,6 @@ def fit_likeness(pyramid: Pyramid, guess: Outline) -> Likeness | None:
     outwards = (vertices - vertices[[2, 3, 0, 1]]).ravel() * pitch / (2 * outline.diagonal)
     noise = misfit * 2 * math.sqrt(math.pi) * MISFIT_SIGMA
     error = noise * math.sqrt(max(outwards @ covariance[:BOW, :BOW] @ outwards, 0))
-    strength = _mean_size(_painted(layers[:FACET_LAYERS], greys[:FACET_LAYERS]), near) + 1e-3
     return Likeness(outline, misfit / strength, error * pitch, float(pose[BLUR]) * pitch)
 
 

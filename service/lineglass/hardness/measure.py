@@ -1,6 +1,7 @@
 """Find and measure the Vickers indentations in an image."""
 
 import gc
+import math
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from lineglass.hardness.likeness import fit_likeness
 from lineglass.hardness.pyramid import SMALLEST_LEVEL_PX, Pyramid, to_grey
 from lineglass.hardness.search import Search
 from lineglass.hardness.shapes import Square
-from lineglass.hardness.starts import coarse_starts, fine_starts
+from lineglass.hardness.starts import coarse_starts, fine_starts, speck_starts
 from lineglass_drivers.frame import Image
 
 
@@ -23,8 +24,15 @@ def measure_indentations(image: Image) -> list[Indentation]:
         return []
     pyramid = Pyramid(to_grey(image))
     search = Search(pyramid)
-    search.follow(coarse_starts(pyramid))
-    search.follow(fine_starts(pyramid, search.reach_for_small_ones()))
+    coarse = coarse_starts(pyramid)
+    search.follow(coarse)
+    reach_px = search.reach_for_small_ones()
+    fine = fine_starts(pyramid, reach_px)
+    search.follow(fine)
+    if math.isfinite(reach_px):
+        search.follow_specks(speck_starts(pyramid, coarse.blobs))
+    search.picture_small_ones(fine.squares)
+    search.guard_centre()
     return [estimate.report() for estimate in search.results()]
 
 
@@ -37,5 +45,5 @@ def warm_up() -> None:
     offsets = np.abs(np.arange(-50, 51))
     diamond = np.add.outer(offsets, offsets) > 35
     measure_indentations(diamond)
-    fit_likeness(Pyramid(to_grey(diamond)), Square(50, 50, 35, 0).outline())
+    fit_likeness(Pyramid(to_grey(diamond)), Square(50, 50, 35, 0).outline(), 1)
     gc.freeze()

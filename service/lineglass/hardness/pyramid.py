@@ -18,6 +18,10 @@ SMALLEST_LEVEL_PX = 12
 SAMPLE_SPACING = 2.0
 """The widest gap between samples along an arc, in pixels of the level, until a column has its most samples."""
 MOST_SAMPLES_A_COLUMN = 6
+FAINT_CHANNEL = 0.15
+"""A channel shows something when its spread is this share of the widest."""
+OVEREXPOSED = 0.25
+"""A channel is overexposed when it is at its top in this much more of the frame than another."""
 TIE_BREAK = 0.001
 """Added before rounding, so that a grey half way between two levels goes up in every depth of image."""
 
@@ -42,11 +46,16 @@ def to_grey(image: Image) -> Grey:
 
 
 def _brightness(colour: Image) -> Image:
-    """Luma, which is mostly green; under red or blue light, the channel that holds the picture."""
+    """Luma, which is mostly green; under coloured light, the channel that holds the picture best.
+
+    An overexposed channel eats into a dark indentation, so it gives way to any other that shows something.
+    """
     stride = max(1, min(colour.shape[:2]) // 32)
-    spreads = colour[::stride, ::stride, :3].reshape(-1, 3).std(axis=0, dtype=np.float64)
-    if spreads[1] < 0.5 * spreads.max():
-        return cv2.extractChannel(colour, int(spreads.argmax()))
+    samples = colour[::stride, ::stride, :3].reshape(-1, 3).T.astype(np.float64, order="C")
+    spreads, clipped = samples.std(axis=1), (samples >= 0.96 * samples.max()).mean(axis=1)
+    usable = clipped <= clipped[spreads >= FAINT_CHANNEL * spreads.max()].min() + OVEREXPOSED
+    if spreads[1] < 0.5 * spreads.max() or not usable.all():
+        return cv2.extractChannel(colour, int((spreads * usable).argmax()))
     return cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)
 
 

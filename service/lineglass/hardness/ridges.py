@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lineglass.compiled import kernel
+from lineglass.hardness.crests import pin_ends
 from lineglass.hardness.hough import slope_filter, soften, vote
 from lineglass.hardness.pyramid import Floats, Pyramid, Samples
 from lineglass.hardness.shapes import Outline, Square
@@ -46,22 +47,18 @@ THIN, BROAD = 0.36, 0.56
 """How much of a cross-section lies `SKIRT` samples or more from its middle."""
 BLURRED_PX, RESOLVED_PX = 25, 45
 """Arms as short as the first look broad from blur alone."""
+BLURRED_STAR_PX = 75
+"""Bright arms that look broad may be blurred thin ones up to this length."""
 ARM_SLACK = 5
 """How many columns one arm may end from the mean of the four."""
 
-PIN_WINDOW, PIN_WINDOW_PX = 0.05, 5.0
-"""How far to either side of a thin ridge's end it is looked at again: as a share of its length, and at least."""
-PIN_COLUMNS = 32
-PIN_PITCH = 1 / 200
-PIN_CLEAR = 4
-"""A crest that stands this many times above the noise moves its end half way."""
-PIN_LEVEL = 0.37
-"""Of the crest's height. It is under a half because a ridge narrows to a point."""
-
+NEAR_SCALES = (0.96, 1.04)
 MOST_TRACES = 9
 SETTLED = 0.012
 """The change, in half diagonals, at which tracing stops. It loosens over the first few traces."""
 LEAST_CLARITY = 0.3
+CLEAR_CROSS = 0.55
+"""The clarity of its weakest arm from which a cross is trusted for its place and angle."""
 LEAST_RADIUS_PX = 10
 
 
@@ -80,6 +77,17 @@ class Ridges(NamedTuple):
     """From 0 to 1, for each arm: how much of the slope along it its cross-section explains."""
     clutter: Floats
     """The slopes beyond each arm's end, against those of its cross-section."""
+    error_px: float = 0
+    """The standard error of the mean diagonal, where the ends of thin crests have been pinned."""
+
+    @property
+    def pinned(self) -> bool:
+        return self.error_px > 0
+
+    @property
+    def clear(self) -> bool:
+        """Whether they are four bright arms, plain enough to vouch for the place and angle of a square."""
+        return self.bright and self.clarity.min() > CLEAR_CROSS
 
 
 def trace_ridges(pyramid: Pyramid, guess: Square, sigma: float = SHARP_SIGMA) -> Ridges:
@@ -95,7 +103,7 @@ def trace_ridges(pyramid: Pyramid, guess: Square, sigma: float = SHARP_SIGMA) ->
     skirts = float(
         np.abs(sections[:, : HALF_WIDTH - SKIRT + 1]).sum() / (np.abs(sections[:, :HALF_WIDTH]).sum() + 1e-6)
     )
-    breadth, resolved = _between(skirts, THIN, BROAD), _between(guess.radius, BLURRED_PX, RESOLVED_PX)
+    breadth, resolved = ramp(skirts, THIN, BROAD), ramp(guess.radius, BLURRED_PX, RESOLVED_PX)
     fade, (along, clarity, clutter) = _find_ends(presence, energies, breadth)
     tips = centre + steps * along[:, None] + steps[:, ::-1] * (1, -1) * (offsets + tilt * along)[:, None]
     root = float(presence[:, LEARNT_FROM:ROOT_TO].sum()) / (4 * (ROOT_TO - LEARNT_FROM))
@@ -114,32 +122,29 @@ def settle_ridges(pyramid: Pyramid, guess: Square) -> Ridges | None:
             return None
         change = abs(found.radius - guess.radius) + math.hypot(found.x - guess.x, found.y - guess.y)
         if change < SETTLED * min(attempt, 4) * guess.radius:
-            sharp = trace_ridges(pyramid, found)
-            outline = _pin_ends(pyramid, ridges.outline) if ridges.bright and ridges.breadth < 0.5 else ridges.outline
-            return ridges._replace(outline=outline, clarity=sharp.clarity, clutter=sharp.clutter)
+            return _finished(pyramid, ridges)
         guess = found
     return None
 
 
-def _pin_ends(pyramid: Pyramid, outline: Outline) -> Outline:
-    """Find the ends of thin bright ridges again at full resolution, where each crest falls away."""
-    radius = outline.diagonal / 2
-    arms = outline.vertices - np.roll(outline.vertices, 2, axis=0)
-    arms *= max(PIN_WINDOW * radius, PIN_WINDOW_PX) / np.hypot(*arms.T)[:, None]
-    ends = np.stack([outline.vertices - arms, outline.vertices + arms], axis=1)
-    strips = pyramid.strips(ends, np.zeros(4), PIN_COLUMNS, 12, max(radius * PIN_PITCH, 0.6))
-    relief = strips - (strips[..., :4].sum(axis=2) + strips[..., -4:].sum(axis=2))[..., None] / 8
-    quarter, shifts = PIN_COLUMNS // 4, np.empty(4)
-    for arm, strip in enumerate(relief):
-        middle = 8 + strip[: 2 * quarter, 8:-8].sum(axis=0).argmax()
-        crest = strip[:, middle - 1 : middle + 2].mean(axis=1, dtype=np.float64)
-        height, noise = max(crest[:quarter].mean(), 0.1), np.mean(crest[-quarter:] ** 2) ** 0.5
-        fall = _falls_below(crest, height * PIN_LEVEL, 0, PIN_COLUMNS)
-        shifts[arm] = (2 * fall / PIN_COLUMNS - 1) / (1 + (PIN_CLEAR * noise / height) ** 4)
-    return outline._replace(vertices=outline.vertices + arms * shifts[:, None])
+def _finished(pyramid: Pyramid, ridges: Ridges) -> Ridges:
+    """Judge settled ridges by a sharper trace, and find their ends as closely as their kind allows."""
+    square = ridges.outline.square()
+    sharp = trace_ridges(pyramid, square)
+    ridges = ridges._replace(clarity=sharp.clarity, clutter=sharp.clutter)
+    if ridges.breadth < 0.5 or (ridges.bright and square.radius < BLURRED_STAR_PX):
+        outline, error_px = pin_ends(pyramid, ridges.outline, ridges.bright)
+        return ridges._replace(outline=outline, error_px=error_px)
+    # Soft ends depend a little on where the samples fall, so several traces are averaged.
+    others = [
+        trace_ridges(pyramid, square._replace(radius=square.radius * scale), SMOOTH_SIGMA) for scale in NEAR_SCALES
+    ]
+    vertices = np.mean([trace.outline.vertices for trace in (ridges, *others)], axis=0)
+    return ridges._replace(outline=ridges.outline._replace(vertices=vertices))
 
 
-def _between(value: float, low: float, high: float) -> float:
+def ramp(value: float, low: float, high: float) -> float:
+    """0 at `low` and 1 at `high`, and level beyond them."""
     return min(max((value - low) / (high - low), 0.0), 1.0)
 
 

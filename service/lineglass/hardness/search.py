@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lineglass.hardness.confidence import SURE_ODDS, Estimate
+from lineglass.hardness.centre import central_mark
+from lineglass.hardness.estimate import SURE_ODDS, WORST_DOUBT, Estimate
 from lineglass.hardness.pyramid import Pyramid
 from lineglass.hardness.shapes import Square
-from lineglass.hardness.stages import from_cross, from_square
+from lineglass.hardness.stages import from_cross, from_picture, from_square
 from lineglass.hardness.starts import FINE_DIAGONAL_PX, STRONG_SCORE, Start, Starts, turn_blob
 
 LISTED_ODDS = 0.0
@@ -16,6 +17,8 @@ PROPOSED_ODDS = -3.0
 """The log odds from which the best estimate is proposed, where there is no other or none so central."""
 ALIKE = 1.7
 """Indentations in one frame seldom differ in size by more than this factor."""
+RIM = 1.4
+"""What lies within this many times a measured indentation's outline is a part of it, or of its pile-up."""
 NEIGHBOUR_SCORE = 0.36
 """A start that is like a sure indentation in size is tried from this score, wherever it lies."""
 STRANGER_SCORE, COMPANY_SCORE = 0.7, 0.45
@@ -30,12 +33,15 @@ class _Kind(NamedTuple):
     size_spread: float
     """Starts at one place whose sizes are within this factor lead to the same estimate."""
     strong_score: float
+    stranger_score: float = STRANGER_SCORE
 
 
 SQUARES = _Kind(from_square, most_misses=5, size_spread=1.3, strong_score=STRONG_SCORE)
 CROSSES = _Kind(from_cross, most_misses=2, size_spread=3, strong_score=STRONG_SCORE)
 STARS = _Kind(lambda pyramid, blob: from_cross(pyramid, turn_blob(pyramid, blob)), 3, 3, math.inf)
 PATCHES = _Kind(lambda pyramid, blob: from_square(pyramid, turn_blob(pyramid, blob)), 2, 3, math.inf)
+SPECKS = SQUARES._replace(most_misses=2, stranger_score=0.55)
+PICTURES = _Kind(from_picture, 2, 1.3, math.inf)
 
 
 class Search:
@@ -49,24 +55,47 @@ class Search:
 
     def follow(self, starts: Starts) -> None:
         self._follow(starts.squares, SQUARES)
+        if any(estimate.settled and not estimate.by_ridges for estimate in self._estimates):
+            # Neighbours will show their sides too, so the other kinds matter only as the one under test.
+            nearest = self._nearest_px()
+            starts = Starts(*([one for one in kind if self._off_centre(*one.square[:2]) < nearest] for kind in starts))
         self._follow(starts.crosses, CROSSES)
         self._follow(starts.blobs, STARS)
         if not self._sure:
             self._follow(starts.blobs, PATCHES)
+
+    def follow_specks(self, starts: list[Start]) -> None:
+        """These are both blobs and squares, so they need less of a score than other strangers."""
+        self._follow(starts, SPECKS)
+
+    def picture_small_ones(self, starts: list[Start]) -> None:
+        """The last resort, where nothing has been measured."""
+        if not self._sure:
+            self._follow(starts, PICTURES)
 
     def reach_for_small_ones(self) -> float:
         """How far from the centre the finest level needs searching.
 
         Beside a single larger indentation, a small one matters only where it would be the one under test.
         """
-        if len(self._sure) > 1 or any(2 * found.radius < 1.3 * FINE_DIAGONAL_PX for found in self._sure):
+        if len(self._sure) > 1 or any(2 * found.radius < FINE_DIAGONAL_PX for found in self._sure):
             return math.inf
-        return min((self._off_centre(found.x, found.y) for found in self._sure), default=math.inf)
+        return self._nearest_px()
+
+    def guard_centre(self) -> None:
+        """A neighbour must not stand in for a spoilt indentation at the centre, so any mark there is proposed."""
+        results = self.results()
+        mark = central_mark(self._pyramid, results[0].outline.square()) if results and results[0].sure else None
+        if mark:
+            self._add(from_square(self._pyramid, mark))
+            self._add(Estimate(mark.outline(), PROPOSED_ODDS, WORST_DOUBT, "contrast"))
 
     def results(self) -> list[Estimate]:
         """One estimate for each indentation: the whole ones first, from the centre outwards."""
         kept: list[Estimate] = []
-        for estimate in sorted(self._estimates, key=lambda one: (one.sure, one.log_odds), reverse=True):
+        likeliest = sorted(self._estimates, key=lambda one: one.log_odds, reverse=True)
+        rivals = [one for one in likeliest if one.credible and not one.sure]
+        for estimate in sorted(likeliest, key=lambda one: not one.sure or any(_refutes(it, one) for it in rivals)):
             if self._is_worth_adding(estimate, kept):
                 kept.append(estimate)
         outermost = [one for one in kept if not any(_encloses(other, one) for other in kept)]
@@ -77,7 +106,7 @@ class Search:
         misses = 0
         for score, start in starts:
             patience = math.ceil(kind.most_misses / 2) if self._sure else kind.most_misses
-            if (score < kind.strong_score and misses >= patience) or not self._may_matter(start, score):
+            if (score < kind.strong_score and misses >= patience) or not self._may_matter(start, score, kind):
                 continue
             if self._is_measured(start) or any(_is_like(start, other, kind.size_spread) for other in tried):
                 continue
@@ -100,12 +129,12 @@ class Search:
         return True
 
     def _is_measured(self, square: Square) -> bool:
-        known = self._sure + self._cut
-        return any(found.holds(square.x, square.y) and square.radius < ALIKE * found.radius for found in known)
+        known = (found._replace(radius=RIM * found.radius) for found in self._sure + self._cut)
+        return any(found.holds(square.x, square.y) and square.radius < ALIKE / RIM * found.radius for found in known)
 
-    def _may_matter(self, start: Square, score: float) -> bool:
+    def _may_matter(self, start: Square, score: float, kind: _Kind) -> bool:
         """Whether a start could be the indentation under test, or a neighbour."""
-        if not self._sure or score > (STRANGER_SCORE if len(self._sure) == 1 else COMPANY_SCORE):
+        if not self._sure or score > (kind.stranger_score if len(self._sure) == 1 else COMPANY_SCORE):
             return True
         distance, first = min((self._off_centre(found.x, found.y), found) for found in self._sure)
         ratio = start.radius / first.radius
@@ -122,7 +151,12 @@ class Search:
         central = all(2 * distance < self._off_centre(*other.outline.centre) for other in kept)
         if estimate.log_odds < (SURE_ODDS if not alike else PROPOSED_ODDS if central else LISTED_ODDS):
             return False
+        if estimate.by_ridges and not estimate.credible:
+            return False  # Scratches and grains make many a faint cross.
         return all(_encloses(estimate, other) or not _overlap(estimate, other) for other in kept)
+
+    def _nearest_px(self) -> float:
+        return min((self._off_centre(found.x, found.y) for found in self._sure), default=math.inf)
 
     def _off_centre(self, x: float, y: float) -> float:
         width, height = self._pyramid.size
@@ -137,6 +171,12 @@ def _is_like(one: Square, other: Square, size_spread: float) -> bool:
 def _overlap(one: Estimate, other: Estimate) -> bool:
     first, second = one.outline.square(), other.outline.square()
     return first.holds(second.x, second.y) or second.holds(first.x, first.y)
+
+
+def _refutes(rival: Estimate, estimate: Estimate) -> bool:
+    """Whether `rival` is likelier, in the same place and of quite another size."""
+    unlike = abs(rival.outline.diagonal / estimate.outline.diagonal - 1) > rival.doubt + estimate.doubt
+    return rival.log_odds > estimate.log_odds and unlike and _overlap(rival, estimate)
 
 
 def _encloses(outer: Estimate, inner: Estimate) -> bool:

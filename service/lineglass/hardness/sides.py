@@ -36,13 +36,18 @@ STIFFNESS = 6.0
 ALIKE_SHAPE_COSTS = (0.003, 0.008)
 """Of tilt and of bow."""
 UNEQUAL_WIDTH_COST = 0.015
-EACH_SHAPE_COSTS = (0.0017, 0.0006)
-EACH_OFFSET_COST = 0.0017
+EACH_MOVE_COSTS = (0.0017, 0.0017, 0.0006)
+"""Of offset, tilt and bow."""
+NEAR_TIE = 0.04
+"""A curve counts 1 / e as much as the best when it falls short by this share of the side's evidence."""
 
 PAST_TIPS = np.array([-0.55, -0.25, 0.25, 0.75, 1.25, 1.55])
 """Three stretches of a side's line: before the side, on it and after it."""
 RUNNING_ON = 0.5
-"""The share of a side's edge that five of the eight outer stretches show in a grid."""
+"""The share of a side's edge that most of the outer stretches in the frame show in a grid."""
+
+LOST_SIDE = 0.5
+"""A side is lost when its evidence is under this share of the next weakest's."""
 
 GREY_BINS = 16
 UNDECIDED = 3
@@ -54,11 +59,10 @@ SHAPES = np.array(list(itertools.product(range(-3, 4), range(-4, 5))), float)
 """Parabolas as (tilt, bow). Neither moves the mean of a side."""
 _t = places(COLUMNS)
 _CURVES = np.round(SHAPES @ [2 * _t - 1, 4 * _t * (1 - _t) - 2 / 3]).astype(np.int64)
-_AT_ENDS = np.array([(-1, 1), (-2 / 3, -2 / 3)])
+_AT_ENDS = np.array([(1, 1), (-1, 1), (-2 / 3, -2 / 3)])
 _ALIKE_COSTS = SHAPES**2 @ ALIKE_SHAPE_COSTS
-_EACH_COSTS = np.add.outer(
-    SHAPES**2 @ EACH_SHAPE_COSTS, EACH_OFFSET_COST * np.arange(-EACH.reach, EACH.reach + 1) ** 2
-).astype(np.float32)
+_EACH_MOVES = np.array([(offset, *shape) for shape in SHAPES for offset in range(-EACH.reach, EACH.reach + 1)])
+_EACH_COSTS = (_EACH_MOVES**2 @ EACH_MOVE_COSTS).astype(np.float32)
 
 
 class Sides(NamedTuple):
@@ -72,30 +76,41 @@ class Sides(NamedTuple):
         weakest = sorted(np.abs(self.edges).tolist())[:3]
         return float(sum(weakest) / 3 - 1.5 * max(self.outline.skew - 0.05, 0))
 
+    @property
+    def lost(self) -> int | None:
+        """The side, if any, whose facet looks just like the surface."""
+        (weakest, side), (next_weakest, _) = sorted((abs(edge), k) for k, edge in enumerate(self.edges.tolist()))[:2]
+        return side if weakest < LOST_SIDE * next_weakest else None
+
 
 def bend_alike(pyramid: Pyramid, square: Square) -> Sides:
     """Turn and bow all sides alike, and move each."""
     outline = square.outline()
     edges, votes = _poll(pyramid, outline, ALIKE)
     curve, offsets = _best_square(votes, _ALIKE_COSTS, UNEQUAL_WIDTH_COST)
-    return _bent(outline, ALIKE, edges, np.full(4, curve), offsets)
+    moves = np.column_stack([offsets - ALIKE.reach, SHAPES[[curve] * 4]])
+    return _bent(outline, ALIKE, moves, edges[np.arange(4), curve, offsets])
 
 
 def bend_each(pyramid: Pyramid, outline: Outline) -> Sides:
-    """Move, turn and bow each side a little, by itself."""
-    edges, votes = _poll(pyramid, outline, EACH)
-    curves, offsets = np.divmod((votes - _EACH_COSTS).reshape(4, -1).argmax(axis=1), 2 * EACH.reach + 1)
-    return _bent(outline, EACH, edges, curves, offsets)
+    """Move, turn and bow each side a little, by itself, to the mean of the curves that have about the most votes."""
+    edges, votes = (part.reshape(4, -1) for part in _poll(pyramid, outline, EACH))
+    votes -= _EACH_COSTS
+    best = np.arange(4), votes.argmax(axis=1)
+    chances = np.exp(np.maximum((votes - votes[best][:, None]) / (NEAR_TIE * np.abs(edges[best])[:, None] + 1e-4), -30))
+    moves = (chances @ _EACH_MOVES) / chances.sum(axis=1, keepdims=True)
+    return _bent(outline, EACH, moves, edges[best])
 
 
 def run_past_tips(pyramid: Pyramid, outline: Outline) -> bool:
     """Whether the sides go on beyond the vertices, as those of a cell in a grid or a chequerboard do."""
     ends = outline._replace(bows=np.zeros(4)).points(PAST_TIPS).reshape(12, 2, 2)
+    in_frame = ((ends >= 0) & (ends < pyramid.size)).all(axis=(1, 2)).reshape(4, 3)[:, ::2]
     profiles = pyramid.strips(ends, np.zeros(12), 3, 4, max(outline.side * ALIKE.pitch, 1)).sum(axis=1)
     profiles = (profiles - profiles.mean(axis=1, keepdims=True)).reshape(4, 3, -1)
     own = profiles[:, 1:2]
     shares = np.abs((profiles[:, ::2] * own).sum(axis=2)) / ((own**2).sum(axis=2) + 1e-3)
-    return bool(np.sort(shares, axis=None)[3] > RUNNING_ON)
+    return bool((shares[in_frame] > RUNNING_ON).sum() > max(in_frame.sum() / 2, 1))
 
 
 def _poll(pyramid: Pyramid, outline: Outline, search: Search) -> tuple[Samples, Samples]:
@@ -107,10 +122,10 @@ def _poll(pyramid: Pyramid, outline: Outline, search: Search) -> tuple[Samples, 
     return votes[:4], np.abs(votes[:4]) + search.region_weight * votes[4:]
 
 
-def _bent(outline: Outline, search: Search, edges: Samples, curves: Shifts, offsets: Shifts) -> Sides:
-    pitch, shapes = outline.side * search.pitch, SHAPES[curves]
-    moved = outline.moved(pitch * ((offsets - search.reach)[:, None] + shapes @ _AT_ENDS), pitch * shapes[:, 1])
-    return Sides(moved, edges[np.arange(4), curves, offsets].astype(np.float64))
+def _bent(outline: Outline, search: Search, moves: Floats, edges: Samples) -> Sides:
+    """`moves` is each side's (offset, tilt, bow)."""
+    moves_px = moves * (outline.side * search.pitch)
+    return Sides(outline.moved(moves_px @ _AT_ENDS, moves_px[:, 2]), edges.astype(np.float64))
 
 
 @kernel

@@ -32,6 +32,8 @@ BLOB_RADIUS = 5.2
 BLOB_SURROUND = 25
 BLOB_FULL_SCORE = 12
 """A blob scores by how many times it stands out more than its surround and the image as a whole."""
+MOST_SPECKS, SPECK_REACH, SPECK_SLACK = 6, 18, 5
+"""How many small blobs are searched for a square; and in pixels of the finest level, how widely and how far off."""
 _SPOTS = np.arange(-10, 11) + 1j * np.arange(-10, 11)[:, None]
 _FOURFOLD = np.exp(4j * np.angle(_SPOTS) - ((abs(_SPOTS) - 7) / 2.5) ** 2)
 
@@ -76,6 +78,25 @@ def fine_starts(pyramid: Pyramid, reach_px: float) -> Starts:
     return Starts(_ranked(squares, pyramid), _ranked(crosses, pyramid), [])
 
 
+def speck_starts(pyramid: Pyramid, blobs: list[Start]) -> list[Start]:
+    """Search the finest level only around the strongest small blobs, which costs next to nothing."""
+    small = [blob for blob in blobs if blob.square.radius <= BLOB_RADIUS * 2**BLOB_LEVEL]
+    specks = [blob.square for blob in sorted(small, reverse=True)[:MOST_SPECKS]]
+    if not specks:
+        return []
+    tiles = [pyramid.patch(speck.x, speck.y, SPECK_REACH, 2**FINE_LEVEL) for speck in specks]
+    scores, poses = (
+        both[0].reshape(len(tiles), *tiles[0].shape) for both in match_templates(np.vstack(tiles).astype(np.uint8))
+    )
+    starts, rim = [], SPECK_REACH - SPECK_SLACK
+    for speck, tile_scores, tile_poses in zip(specks, scores, poses, strict=True):
+        middle = tile_scores[rim:-rim, rim:-rim]
+        y, x = divmod(int(middle.argmax()), len(middle))
+        left, top = ((place + 0.5) / 2**FINE_LEVEL - 0.5 - SPECK_SLACK for place in speck[:2])
+        starts.append(_posed(int(middle[y, x]), int(tile_poses[y + rim, x + rim]), x + left, y + top, FINE_LEVEL))
+    return sorted(starts, reverse=True)
+
+
 def turn_blob(pyramid: Pyramid, blob: Square) -> Square:
     """Point a blob's vertices to where its shade reaches furthest."""
     patch = pyramid.patch(blob.x, blob.y, 10, blob.radius / 10)
@@ -86,9 +107,12 @@ def turn_blob(pyramid: Pyramid, blob: Square) -> Square:
 
 def _template_starts(scores: Signed, poses: Signed, level: int, left: int, top: int) -> Iterator[Start]:
     for score, x, y in _best_peaks(scores):
-        size, turn = divmod(int(poses[y, x]), ANGLES)
-        radius, angle = HALF_SIDES[size] * math.sqrt(2), (turn / ANGLES + 0.5) * math.pi / 2
-        yield _start(score, x + left, y + top, radius, angle, level)
+        yield _posed(score, int(poses[y, x]), x + left, y + top, level)
+
+
+def _posed(score: int, pose: int, x: float, y: float, level: int) -> Start:
+    size, turn = divmod(pose, ANGLES)
+    return _start(score, x, y, HALF_SIDES[size] * math.sqrt(2), (turn / ANGLES + 0.5) * math.pi / 2, level)
 
 
 def _blob_starts(pyramid: Pyramid, level: int) -> Iterator[Start]:
@@ -102,7 +126,7 @@ def _blob_starts(pyramid: Pyramid, level: int) -> Iterator[Start]:
         yield _start(score, x, y, BLOB_RADIUS, 0.0, level)
 
 
-def _start(score: int, x: int, y: int, radius: float, angle: float, level: int) -> Start:
+def _start(score: int, x: float, y: float, radius: float, angle: float, level: int) -> Start:
     scale = 2**level
     return Start(score / FULL_SCORE, Square((x + 0.5) * scale - 0.5, (y + 0.5) * scale - 0.5, radius * scale, angle))
 

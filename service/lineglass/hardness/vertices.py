@@ -42,14 +42,17 @@ CLOSE_SUPPORT = (0.3, 0.45)
 CLOSE_SCATTER = 0.5
 """The scatter, in samples, at which it counts half."""
 
+NEEDLE_BOW, NEEDLE_FROM, NEEDLE_GAIN = -0.05, 0.0025, 2.0
+"""Between sides sunk this far, short lines that stand out by more than this share of a side are closing on a needle.
+Its point is too thin to see, and lies this many times the excess further on."""
+
 BLOOM_PX = 0.07
 """Blur puts the steepest slope of a narrow wedge this far outside it, as measured on synthetic tips."""
 
-DOUBTFUL_SUPPORT = 0.5
-RIDGE_SLACK = 0.01
-"""How far a vertex may lie beside its ridge, in half diagonals."""
 RIDGE_STRETCH = 0.55
 """The outer share of a ridge that stands in for a lost side."""
+RIDGE_TRUST = 0.6
+"""It counts for less than a side, since the glare of the lost facet eats into it."""
 RIDGE_COLUMNS = 20
 RIDGE_PITCH = 1 / 110
 
@@ -61,8 +64,6 @@ class TipLines(NamedTuple):
     """How far outside the side the line passes the vertex."""
     support: Floats
     """The mean edge evidence on the line, from 0 to 1."""
-    scatter_px: Floats
-    """Of the edge points about the line."""
 
 
 def fit_tips(band: Band, side_px: float) -> TipLines:
@@ -73,8 +74,8 @@ def fit_tips(band: Band, side_px: float) -> TipLines:
     evidence = _edge_evidence(band.strips, band.pitch_px).take(from_tips, axis=1).reshape(8, last - first, -1)
     contour = band.contour.take(from_tips, axis=1).reshape(8, -1, 1).astype(np.float32)
     on_contour = np.maximum(1 - np.abs(np.arange(-REACH, REACH + 1, dtype=np.float32) - contour) / 2, 0)
-    offsets, _, support, scatter = _find_lines(evidence, evidence + CONTOUR_VOTE * on_contour, first).reshape(4, 4, 2)
-    return TipLines(offsets * band.pitch_px, support, scatter * band.pitch_px)
+    offsets, _, support, _ = _find_lines(evidence, evidence + CONTOUR_VOTE * on_contour, first).reshape(4, 4, 2)
+    return TipLines(offsets * band.pitch_px, support)
 
 
 def close_tips(pyramid: Pyramid, sides: Sides, pitch_px: float) -> Outline:
@@ -95,25 +96,10 @@ def close_tips(pyramid: Pyramid, sides: Sides, pitch_px: float) -> Outline:
     trust = np.interp(support, CLOSE_SUPPORT, (0, 1)) / (1 + (scatter / CLOSE_SCATTER) ** 2)
     signs = np.sign(sides.edges)
     trust *= np.stack([signs == np.roll(signs, 1), signs == np.roll(signs, -1)], axis=1)
-    return outline.moved((offsets * pitch_px - BLOOM_PX) * trust)
-
-
-def slide_onto_ridges(outline: Outline, tips: TipLines, ridge_ends: Floats) -> Outline:
-    """Where a vertex lies beside its ridge, one of its two lines is wrong: slide it along the other.
-
-    The line with more support is believed, and in a tie the inner one, since dirt and grain boundaries that touch
-    an indentation only ever add to it.
-    """
-    radial = ridge_ends - ridge_ends[[2, 3, 0, 1]]
-    radial /= np.hypot(*radial.T)[:, None] + 1e-9
-    lateral = radial[:, ::-1] * (1, -1)
-    beside = ((outline.vertices - ridge_ends) * lateral).sum(axis=1)
-    leaving, arriving = tips.support[:, 0], tips.support[[3, 0, 1, 2], 1]
-    slack = RIDGE_SLACK * outline.diagonal / 2
-    excess = (beside - beside.clip(-slack, slack)) * (np.minimum(leaving, arriving) < DOUBTFUL_SUPPORT)
-    inner_share = np.where(beside > 0, leaving, arriving) ** 3 / (leaving**3 + arriving**3 + 1e-9)
-    inwards = np.abs(excess) * (2 * inner_share - 0.5).clip(-1, 1)
-    return outline._replace(vertices=outline.vertices - radial * inwards[:, None] - lateral * excess[:, None])
+    moves_px = (offsets * pitch_px - BLOOM_PX) * trust
+    if outline.bows.sum() / 4 < NEEDLE_BOW * side_px:
+        moves_px += NEEDLE_GAIN * max(moves_px.sum() / 8 - NEEDLE_FROM * side_px, 0)
+    return outline.moved(moves_px)
 
 
 def replace_side(pyramid: Pyramid, outline: Outline, tips: TipLines, side: int, shade: float) -> TipLines:
@@ -128,12 +114,11 @@ def replace_side(pyramid: Pyramid, outline: Outline, tips: TipLines, side: int, 
     strips *= (shade * hands)[:, None, None]
     first = RIDGE_COLUMNS // 4
     evidence = _edge_evidence(strips, pitch)[:, first:].copy()
-    across, slopes, support, scatter = _find_lines(evidence, evidence, first)
+    across, slopes, support, _ = _find_lines(evidence, evidence, first)
     slopes *= pitch * RIDGE_COLUMNS / (RIDGE_STRETCH * outline.diagonal / 2)
     offsets = math.sqrt(2) * pitch * across / (hands + slopes.clip(-0.5, 0.5))
     better = np.outer(np.arange(4) == side, support > 2 * tips.support[side])
-    found = TipLines(offsets, support, scatter * pitch * math.sqrt(2))
-    return TipLines(*np.where(better, np.array(found)[:, None], np.array(tips)))
+    return TipLines(np.where(better, offsets, tips.offsets_px), np.where(better, RIDGE_TRUST * support, tips.support))
 
 
 def _edge_evidence(strips: Samples, pitch_px: float, sigma: float = SLOPE_SIGMA) -> Samples:
