@@ -19,6 +19,7 @@ from lineglass.findings import Findings, failure
 from lineglass.inspection import Inspector
 from lineglass.overlay import draw_findings
 from lineglass.recipe import LoadedRecipe
+from lineglass.threads import available_cores
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.images import MAX_FILE_BYTES, decode_image, read_image
 
@@ -58,10 +59,6 @@ def inspect_files(
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _contents(path: Path) -> bytes | None:

@@ -13,6 +13,9 @@ T = TypeVar("T")
 DEPTH = 3
 """Enough to ride out a slow file; a 20-megapixel colour frame takes 60 MB."""
 
+HEAD_START_S = 0.002
+"""For the item just taken to reach its worker, before reading the next competes with it for the interpreter."""
+
 STOP_WAIT_S = 1.0
 """A thread stuck on a dead network share is left to end by itself."""
 
@@ -58,8 +61,9 @@ class ReadAhead(Generic[T]):
                     with self._changed:
                         self._items.append(item)
                         self._changed.notify_all()
+                        is_ahead = len(self._items) >= DEPTH
                         self._changed.wait_for(lambda: len(self._items) < DEPTH or self._stopping.is_set())
-                    if self._stopping.is_set():
+                    if self._stopping.wait(HEAD_START_S if is_ahead else 0):
                         break
         except Exception as error:
             ending = error

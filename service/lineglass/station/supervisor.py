@@ -109,7 +109,7 @@ class Supervisor:
     def _loop(self) -> None:
         round_s = status_s = time.monotonic()
         while not self._stops and not (self._parts.finished and self._ledger.idle):
-            letter, now_s = self._mailbox.receive(TICK_S), time.monotonic()
+            letter, now_s = self._mailbox.receive(ROUND_S if self._ledger.idle else TICK_S), time.monotonic()
             if now_s - round_s > HELD_UP_S:
                 self._crew.excuse_silence(now_s)
             if now_s - self._bulletin.condition_sent_s > JUDGE_SILENCE_S - BEAT_S:

@@ -16,7 +16,6 @@ def command(
     jobs: o.Jobs = None,
 ) -> None:
     """Inspect a recording again, with its own recipe or another, and say which verdicts change."""
-    from lineglass.batch import available_cores
     from lineglass.cli.output import Printer
     from lineglass.cli.stations import load_recipe, run_until_stopped
     from lineglass.recipe import LoadedRecipe
@@ -26,6 +25,7 @@ def command(
     from lineglass.station.station_file import read_recipe
     from lineglass.station.supervisor import Supervisor
     from lineglass.station.wire import LOOPBACK
+    from lineglass.threads import available_cores
     from lineglass.validation import amended
     from lineglass_drivers.cameras.settings import ReplaySettings
 
