@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 if __name__ == "__main__":
@@ -10,4 +11,6 @@ if __name__ == "__main__":
     )
     for topic in topics:
         print(f"\n## {topic}\n", flush=True)
+        started_s = time.monotonic()
         subprocess.run([sys.executable, "-m", f"tests.benchmarks.{topic}"], check=True)
+        print(f"\n{topic} took {time.monotonic() - started_s:.0f} s.", flush=True)

@@ -1,4 +1,4 @@
-"""Whole commands, from a cold start to a large batch, on synthetic images of sizes that nothing was tuned on."""
+"""Whole commands, from a cold start to 10,000 files, on synthetic images."""
 
 import os
 import tempfile
@@ -10,7 +10,7 @@ import cv2
 from lineglass.defects.simulated_model import simulated_model_path
 from lineglass_drivers.scenes.fillets import render_fillet
 from lineglass_drivers.scenes.indentations import render_indentations
-from tests.station.rig import CONFIG, RunningStation, lineglass, lines_of
+from tests.station.rig import CONFIG, RunningStation, lineglass
 
 
 def timed(*arguments, runs=3, **options):
@@ -24,32 +24,31 @@ def timed(*arguments, runs=3, **options):
     return min(times_s), done
 
 
+def subjects():
+    """Each inspector's command, with a 1280x1024 image and the options that it needs."""
+    yield "measure", render_indentations(77, surface="polished").image, ["--um-per-px", 0.2, "--load", "HV1"]
+    yield "inspect", render_fillet(77, defective=True).image, ["--model", simulated_model_path()]
+
+
 def rows(folder):
-    indentation, fillet = render_indentations(77, surface="polished").image, render_fillet(77, defective=True).image
-    model = ["--model", simulated_model_path()]
     yield "`--help`", f"{timed('--help')[0]:.2f} s"
-    for command, image, options in (("measure", indentation, []), ("inspect", fillet, model)):
-        file = folder / f"{command}.png"
-        cv2.imwrite(str(file), image)
+    for command, image, options in subjects():
+        png, jpeg = folder / f"{command}.png", folder / f"{command}.jpg"
+        for file in (png, jpeg):
+            cv2.imwrite(str(file), image)
         cold = {**os.environ, "NUMBA_CACHE_DIR": str(folder / command)}
-        yield f"`{command}`, first run, compiling", f"{timed(command, file, *options, runs=1, env=cold)[0]:.0f} s"
-        yield f"`{command}`, one 1280x1024 PNG", f"{timed(command, file, *options)[0]:.2f} s"
-        for size in ((64, 64), (640, 512), (5600, 4480)):
-            cv2.imwrite(str(folder / "sized.jpg"), cv2.resize(image, size, interpolation=cv2.INTER_AREA))
-            wall_s, done = timed(command, folder / "sized.jpg", *options, "--json")
-            inspector_ms = lines_of(done)[0]["elapsed_ms"]
-            yield (
-                f"`{command}`, one {size[0]}x{size[1]} JPEG",
-                f"{wall_s:.2f} s, {inspector_ms:.1f} ms in the inspector",
-            )
-        cv2.imwrite(str(folder / "batch.jpg"), image)
+        yield f"`{command}`, first run, compiling", f"{timed(command, png, *options, runs=1, env=cold)[0]:.0f} s"
+        yield f"`{command}`, one PNG", f"{timed(command, png, *options)[0]:.2f} s"
         for count in (100, 10_000):
-            batch = folder / f"{command}-{count}"
-            batch.mkdir()
+            (batch := folder / f"{command}-{count}").mkdir()
             for number in range(count):
-                os.link(folder / "batch.jpg", batch / f"{number}.jpg")
-            wall_s = timed(command, batch, *options, "--json", runs=1)[0]
-            yield f"`{command}`, {count:,} 1280x1024 JPEGs", f"{wall_s:.1f} s, {count / wall_s:.0f} files/s"
+                (batch / f"{number}.jpg").hardlink_to(jpeg)
+            wall_s, done = timed(command, batch, *options, "--json", runs=1)
+            yield f"`{command}`, {count:,} JPEGs", f"{wall_s:.1f} s"
+        (folder / f"{command}.jsonl").write_text(done.stdout, encoding="utf-8")
+    for command, *options in (["series"], ["report", "--output", folder / "report.html"]):
+        wall_s = timed(command, folder / "measure.jsonl", *options, runs=1)[0]
+        yield f"`{command}`, {count:,} stored readings", f"{wall_s:.1f} s"
     for name in ("microscope", "conveyor"):
         started_s = time.perf_counter()
         with RunningStation(folder, CONFIG / f"{name}.toml") as station:

@@ -1,9 +1,5 @@
-"""What the service adds to the inspector, its throughput and memory, and how soon it recovers from faults.
+"""What the service adds to the inspector, its throughput, and how soon it recovers from faults."""
 
-python -m tests.benchmarks.station [FRAMES_FOR_MEMORY]
-"""
-
-import sys
 import tempfile
 import time
 from contextlib import closing
@@ -11,7 +7,6 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from lineglass_drivers.frame import Frame
 from lineglass_drivers.images import read_image
@@ -21,6 +16,7 @@ from tests.station.rig import CONFIG, Plc, RunningStation, lineglass, lines_of, 
 
 IMAGES = sorted((Path(__file__).resolve().parents[3] / "shared" / "data" / "vickers").glob("tester-*"))
 MICROSCOPE = CONFIG / "microscope.toml"
+TURNS = 3
 
 
 def footage(folder, laps):
@@ -62,15 +58,23 @@ def latency(folder):
     yield "The same, 99th percentile", f"{np.percentile(round_trips_ms, 99):.1f} ms"
 
 
+def replay_arguments(source):
+    return "run", MICROSCOPE, "--replay", source, "--publish", "tcp://127.0.0.1:*", "--json"
+
+
 def throughput(folder):
-    alone = 1000 / np.mean(
-        [line["elapsed_ms"] for line in lines_of(lineglass("measure", *IMAGES * 5, "--jobs", 1, "--json"))]
-    )
-    yield "The inspector alone on one thread", f"{alone:.0f} frames/s"
-    for name, source in (("a recording", footage(folder / "flat", 50)), ("PNG files", linked_files(folder, 20))):
-        # The output is parsed afterwards, so that reading it takes no time from the two cores.
-        flat_out = rate(lines_of(lineglass("run", MICROSCOPE, "--replay", source, "--json")))
-        yield f"Flat out from {name}", f"{flat_out:.0f} frames/s, {flat_out / alone:.2f}x"
+    """The three are timed in turn, and each ratio within its turn, since a computer's speed drifts."""
+    sources = {"a recording": footage(folder / "flat", 20), "PNG files": linked_files(folder, 10)}
+    alone, flat_out = [], {name: [] for name in sources}
+    for _ in range(TURNS):
+        lines = lines_of(lineglass("measure", *IMAGES * 3, "--station", MICROSCOPE, "--jobs", 1, "--json"))
+        alone.append(1000 / np.mean([line["elapsed_ms"] for line in lines]))
+        for name, source in sources.items():
+            # The output is parsed afterwards, so that reading it takes no time from the two cores.
+            flat_out[name].append(rate(lines_of(lineglass(*replay_arguments(source)))))
+    yield "The inspector alone on one thread", f"{np.median(alone):.0f} frames/s"
+    for name, rates in flat_out.items():
+        yield f"Flat out from {name}", f"{np.median(rates):.0f} frames/s, {np.median(np.divide(rates, alone)):.2f}x"
 
 
 def linked_files(folder, laps):
@@ -81,21 +85,6 @@ def linked_files(folder, laps):
     return folder / "files"
 
 
-def memory(folder, frames):
-    with RunningStation(
-        folder, MICROSCOPE, "--replay", footage(folder / "long", frames // len(IMAGES) + 30)
-    ) as station:
-        for count in (frames // 10, frames // 2, frames):
-            while len(station.results) < count:
-                assert station.process.poll() is None
-                time.sleep(0.5)
-            processes = [psutil.Process(station.process.pid), *station.children()]
-            yield (
-                f"Memory of all processes after {count:,} frames",
-                f"{sum(p.memory_info().rss for p in processes) / 1e6:.0f} MB",
-            )
-
-
 def recovery(folder):
     with (
         closing(Plc()) as plc,
@@ -103,20 +92,20 @@ def recovery(folder):
     ):
         line = Line(station.ready(), plc)
         for name, inject in PROCESS_FAULTS.items():
-            line.run(60)
+            line.run(30)
             inject(station)
             yield f"Recovery, {name}", f"{line.recover():.1f} s"
         line.check()
 
 
-def main(frames_for_memory=100_000):
+def main():
     print("| Station | Measured |\n|---|---|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for rows in (latency(folder), throughput(folder), recovery(folder), memory(folder, frames_for_memory)):
+        for rows in (latency(folder), throughput(folder), recovery(folder)):
             for row in rows:
                 print("| {} | {} |".format(*row), flush=True)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

@@ -89,7 +89,8 @@ class RunningStation:
 
     def __exit__(self, *_):
         self.stop()
-        print(self.log, file=sys.stderr)
+        if "PYTEST_CURRENT_TEST" in os.environ:  # a benchmark prints only its tables
+            print(self.log, file=sys.stderr)
 
     @property
     def log(self):
