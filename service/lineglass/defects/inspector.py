@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lineglass.defects.exposure import measure_exposure
+from lineglass.defects.exposure import measure_light
 from lineglass.defects.findings import DefectFindings, PartView
 from lineglass.defects.model import Model
 from lineglass.defects.part import Blob, find_blobs
@@ -13,6 +13,7 @@ from lineglass.defects.scene import Scene, make_scene
 from lineglass.defects.screening import NO_PART, appearance_of, overrule, refusal
 from lineglass.defects.search import search, survey
 from lineglass.defects.view import Box, View, rescale
+from lineglass.threads import one_blas_thread
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
 
@@ -34,15 +35,17 @@ class DefectInspector:
         view = self.model.setup.view(np.random.default_rng(0).integers(0, 256, shape, np.uint8))
         self._search(make_scene(view, [], view.all_cells))
 
+    @one_blas_thread()
     def inspect(self, image: Image) -> DefectFindings:
         """Judge a frame that shows one part."""
         view = self.model.setup.view(image)
         window = self._window(view)
         blobs = self.model.setup.pieces_of_part(view, window)
         if (belt := self.model.setup.belt) and not blobs:
-            return refusal(belt.light.fault(measure_exposure(view, window)) or NO_PART)
+            return refusal(belt.light.fault(measure_light(view, window)) or NO_PART)
         return self._judge(view, blobs, window)
 
+    @one_blas_thread()
     def inspect_parts(self, image: Image) -> list[PartView]:
         """Judge each separate part on a belt, largest first. A black or saturated frame raises `InputError`."""
         belt = self.model.setup.belt
@@ -53,7 +56,7 @@ class DefectInspector:
             )
         view = self.model.setup.view(image)
         window = self._window(view)
-        if fault := belt.light.fault(measure_exposure(view, window)):
+        if fault := belt.light.fault(measure_light(view, window)):
             raise InputError(fault.detail)
         return [
             PartView(

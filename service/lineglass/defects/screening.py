@@ -45,7 +45,8 @@ class Appearance(NamedTuple):
 def appearance_of(scene: Scene, blobs: Sequence[Blob]) -> Appearance:
     surface = scene.channels.reshape(len(scene.channels), -1) @ scene.searched.astype(np.float32).ravel()
     outline = np.array(blobs[0].shape if blobs else (), np.float32)
-    return Appearance(measure_exposure(scene.view, scene.box), surface / max(int(scene.searched.sum()), 1), outline)
+    exposure = measure_exposure(scene.view, scene.box, scene.searched)
+    return Appearance(exposure, surface / max(int(scene.searched.sum()), 1), outline)
 
 
 class Screen(Stored):

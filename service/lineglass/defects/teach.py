@@ -17,6 +17,7 @@ from lineglass.defects.teach_course import Progress as Progress
 from lineglass.defects.teach_regions import find_regions, teach_classifiers
 from lineglass.defects.teach_saliency import Variations, teach_saliency
 from lineglass.defects.teach_trial import Trial
+from lineglass.threads import one_blas_thread
 from lineglass_drivers.errors import InputError
 
 DEFAULT_FALSE_REJECT_BUDGET = 0.05
@@ -44,6 +45,7 @@ class Teaching:
     """The cross-validation itself, region by region and round by round."""
 
 
+@one_blas_thread()
 def teach(
     images: Sequence[LabelledImage],
     *,

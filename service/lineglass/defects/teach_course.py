@@ -1,6 +1,5 @@
 """The labelled images of a teach-in: checked, split into folds by part, and handed out as pictures."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +15,7 @@ from lineglass.defects.scene import Setup
 from lineglass.defects.search import UNKNOWN
 from lineglass.defects.teach_picture import Picture
 from lineglass.defects.view import make_view, reduction_for
+from lineglass.threads import available_cores
 from lineglass_drivers.errors import InputError
 
 FOLDS = 5
@@ -34,7 +34,7 @@ class Course:
     """Images are read afresh for each pass, so memory does not hold their pixels."""
 
     def __init__(self, images: Sequence[LabelledImage], jobs: int | None, progress: Progress | None) -> None:
-        self.images, self._jobs, self._progress = images, jobs or os.cpu_count() or 1, progress
+        self.images, self._jobs, self._progress = images, jobs or available_cores(), progress
         self.kinds = _check_classes(images)
         self.good = np.array([image.kind == GOOD for image in images])
         self.parts = np.unique([image.part for image in images], return_inverse=True)[1]
