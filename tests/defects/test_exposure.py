@@ -40,6 +40,7 @@ BLURS = {
 SPOILS = BLURS | {
     "dim and noisy": lambda image: noisy(0.6 * image, 8),
     "haze": lambda image: noisy(0.35 * image + 0.65 * image.mean(), 1),
+    "slight haze": lambda image: noisy(0.6 * image + 0.4 * image.mean(), 1),
     "half black": lambda image: left_half_from(0 * image, image),
     "half smeared": lambda image: left_half_from(defocused(image), image),
 }
@@ -79,6 +80,13 @@ def test_blur_is_caught_on_real_tiles_of_every_exposure(shared):
         assert screen.fault(appearance(image)) is None
         for name, blur in BLURS.items():
             assert screen.fault(appearance(blur(image))).reason == Reason.BAD_IMAGE, name
+
+
+def test_a_slight_haze_is_caught_on_most_real_tiles_though_their_edges_vary_widely(shared):
+    folder = shared / "data" / "tiles"
+    screen = learn_screen([appearance(read_image(path)) for path in sorted(folder.glob("teach/good/*"))[::2]])
+    hazy = [noisy(0.55 * image + 0.45 * image.mean(), 0) for image in map(read_image, folder.glob("check/crack/*"))]
+    assert np.mean([screen.fault(appearance(image)) is not None for image in hazy]) > 0.5
 
 
 @pytest.mark.parametrize("spoil", [np.zeros_like, lambda image: image | 255, BLURS["motion down"]])
