@@ -129,9 +129,7 @@ def _calibration(subject: str, recipe: Recipe) -> Iterator[Check]:
     try:
         hardness = recipe.hardness.resolved()
     except InputError as error:
-        yield Check(
-            subject=subject, outcome="fault", finding=f"{error}; `lineglass calibrate` writes the calibration file"
-        )
+        yield Check(subject=subject, outcome="fault", finding=str(error))
         return
     if hardness.um_per_px:
         yield Check(subject=subject, outcome="ok", finding=f"{hardness.um_per_px:g} µm a pixel, as typed")
