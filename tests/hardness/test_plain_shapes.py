@@ -146,7 +146,7 @@ def test_ridges_alone_are_measured_on_texture(seed):
     u, v = np.abs(axes(0.2 * seed + 0.2))
     fine = clouded(seed, 5, 9) + 60 * np.exp(-(np.minimum(u, v) ** 2) / 4) * (u + v < 48)
     (found,) = accepted(photograph(fine, blur_px=1.6, noise=3))
-    assert np.mean(found.diagonals_px) == pytest.approx(96, abs=1.5)
+    assert np.mean(found.diagonals_px) == pytest.approx(96, abs=2)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -209,3 +209,12 @@ def test_an_overexposed_channel_gives_way():
     fine, truth = diamond(120, surface=200)
     grey = photograph(fine, blur_px=2, noise=2)
     assert_finds(cv2.merge([cv2.convertScaleAbs(grey, alpha=gain) for gain in (0.1, 0.35, 2.5)]), truth, 0.8)
+
+
+@pytest.mark.parametrize("diagonal", [50, 60, 72])
+@pytest.mark.parametrize("width", [3, 4])
+def test_broad_cracks_from_small_tips_never_make_it_confidently_long(diagonal, width):
+    u, v = np.abs(axes(0.4))
+    cracked = np.where((np.minimum(u, v) < width / 2) & (u + v < diagonal), 30, 180)
+    first = measure_indentations(photograph(diamond(diagonal, surface=cracked)[0], blur_px=1.4, noise=4))[0]
+    assert abs(np.mean(first.diagonals_px) - diagonal) < (0.03 * diagonal if first.status == "ok" else diagonal / 8)

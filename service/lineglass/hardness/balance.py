@@ -25,7 +25,7 @@ STRAY_OUTSIDE, STRAY_INSIDE = 2.2, 5.0
 SUSPECT_SUPPORT = (0.48, 0.6)
 """Dirt lowers a line's support. Above these, a line that strays is a true cusp."""
 ROUNDS = 3
-SUNK_BLOOM_PX = 4.5
+SUNK_BLOOM_PX = 3.5
 """Blur widens the narrow tips between sunken sides by this much for each unit of bow."""
 
 # From the offsets, as (side, start or end), to how each vertex moves outwards and clockwise.

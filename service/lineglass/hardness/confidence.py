@@ -42,7 +42,7 @@ SHOWING_EDGE = 0.22
 STEP_GAP = 0.3
 CLEAR_ARM = 0.45
 UNEVEN_ARMS = 0.35
-ROOTED = 0.42
+ROOTED_LINE, ROOTED_STAR = 0.6, 0.42
 STAR_ROOT, STAR_EDGE = (0.97, 0.9), (0.17, 0.2)
 """Shaded facets merge near the apex and leave an edge at the sides. Broad cracks do neither."""
 QUIET_PAST_LINE = 0.5
@@ -152,6 +152,12 @@ def weigh_sides(
     return Estimate(balanced, log_odds, doubt, flaw, blur=blur)
 
 
+def weigh_cracks(estimate: Estimate, tip_width_px: float) -> Estimate:
+    """A crack hides the point of a tip, and draws the lines out along itself by about its own width."""
+    hidden = _over(tip_width_px, SHARP_PX) / estimate.outline.diagonal
+    return estimate._replace(doubt=math.hypot(estimate.doubt, hidden))
+
+
 def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
     """Weigh an outline whose vertices are where its ridges end.
 
@@ -192,7 +198,7 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
         0.2 * _over(CLEAR_ARM, min(clarity)),
         0.15 * _over(max(clarity) - min(clarity), UNEVEN_ARMS),
         0 if ridges.pinned or not agree else 2 * _over(by_sides.blur, STAR_BLUR),
-        0.3 * _over(ROOTED, ridges.root),
+        0.3 * _over(ROOTED_LINE if ridges.pinned else ROOTED_STAR, ridges.root),
         (1 - ridges.breadth) * (0.05 if sides_show and not confirmed else _over(skew, 0.02)),
     )
     if _is_drawn(ridges):
@@ -235,7 +241,7 @@ def _is_drawn(ridges: Ridges) -> bool:
     """Whether a cross is a cursor burnt into the image: even, exact, and along the rows and columns of pixels."""
     square = ridges.outline.square()
     off_axis, slack = abs(math.sin(2 * square.angle)) / 2, 0.4 / square.radius
-    return off_axis < max(0.005, slack) and ridges.outline.skew < 0.01 + slack and abs(ridges.root - 1) < 0.13
+    return off_axis < max(0.005, slack) and ridges.outline.skew < 0.01 + 2 * slack and abs(ridges.root - 1) < 0.13
 
 
 def _least_doubt(diagonal_px: float) -> float:

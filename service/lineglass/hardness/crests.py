@@ -23,7 +23,7 @@ GRAIN_PX = 4
 """Noise is judged by its means over this length."""
 ARM_SPREAD = 0.018
 """How much one arm's length differs from the others', in half diagonals."""
-TAPER, BLUR_PX = 0.72, 0.8
+TAPER, BLUR_PX = 0.72, 0.72
 """A ridge narrows to a point, so it has half its height this many widths short of the tip, once blur is taken off."""
 
 _across = (np.arange(-REACH, REACH + 1)[:, None, None] - OFFSETS) / WIDTHS[:, None]

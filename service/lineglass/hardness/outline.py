@@ -64,6 +64,11 @@ class Band(NamedTuple):
         steps, mottles = sorted(((surfaces - facets) / changes).tolist()), sorted((mottles / changes).tolist())
         return steps, (mottles[1] + mottles[2]) / 2
 
+    def contrast(self) -> float:
+        """The step from facet to surface across the median side, in grey levels, and at least 1."""
+        facets, surfaces = (self.strips[:, COLUMNS // 5 : -COLUMNS // 5].mean(axis=1) @ _FAR).T
+        return max(sum(sorted((surfaces - facets).tolist())[1:3]) / 2, 1.0)
+
     def blur_px(self) -> float:
         """The standard deviation of the Gaussian that would spread a step as widely as the median side is spread."""
         slopes = np.diff(self.strips.mean(axis=1))

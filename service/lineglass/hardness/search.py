@@ -19,7 +19,7 @@ ALIKE = 1.7
 """Indentations in one frame seldom differ in size by more than this factor."""
 RIM = 1.4
 """What lies within this many times a measured indentation's outline is a part of it, or of its pile-up."""
-NEIGHBOUR_SCORE = 0.36
+NEIGHBOUR_SCORE = 0.42
 """A start that is like a sure indentation in size is tried from this score, wherever it lies."""
 STRANGER_SCORE, COMPANY_SCORE = 0.7, 0.45
 """Any start is tried from the first score, and from the second in a frame known to hold several indentations."""
@@ -40,7 +40,7 @@ SQUARES = _Kind(from_square, most_misses=5, size_spread=1.3, strong_score=STRONG
 CROSSES = _Kind(from_cross, most_misses=2, size_spread=3, strong_score=STRONG_SCORE)
 STARS = _Kind(lambda pyramid, blob: from_cross(pyramid, turn_blob(pyramid, blob)), 3, 3, math.inf)
 PATCHES = _Kind(lambda pyramid, blob: from_square(pyramid, turn_blob(pyramid, blob)), 2, 3, math.inf)
-SPECKS = SQUARES._replace(most_misses=2, stranger_score=0.55)
+SPECKS = SQUARES._replace(most_misses=4, stranger_score=0.55)
 PICTURES = _Kind(from_picture, 2, 1.3, math.inf)
 
 
@@ -55,9 +55,9 @@ class Search:
 
     def follow(self, starts: Starts) -> None:
         self._follow(starts.squares, SQUARES)
-        if any(estimate.settled and not estimate.by_ridges for estimate in self._estimates):
+        if self._sure and any(estimate.settled and not estimate.by_ridges for estimate in self._estimates):
             # Neighbours will show their sides too, so the other kinds matter only as the one under test.
-            nearest = self._nearest_px()
+            nearest = self._nearest()[0]
             starts = Starts(*([one for one in kind if self._off_centre(*one.square[:2]) < nearest] for kind in starts))
         self._follow(starts.crosses, CROSSES)
         self._follow(starts.blobs, STARS)
@@ -78,14 +78,13 @@ class Search:
 
         Beside a single larger indentation, a small one matters only where it would be the one under test.
         """
-        if len(self._sure) > 1 or any(2 * found.radius < FINE_DIAGONAL_PX for found in self._sure):
+        if len(self._sure) != 1 or 2 * self._sure[0].radius < FINE_DIAGONAL_PX:
             return math.inf
-        return self._nearest_px()
+        return self._nearest()[0]
 
     def guard_centre(self) -> None:
         """A neighbour must not stand in for a spoilt indentation at the centre, so any mark there is proposed."""
-        results = self.results()
-        mark = central_mark(self._pyramid, results[0].outline.square()) if results and results[0].sure else None
+        mark = central_mark(self._pyramid, self._nearest()[1]) if self._sure else None
         if mark:
             self._add(from_square(self._pyramid, mark))
             self._add(Estimate(mark.outline(), PROPOSED_ODDS, WORST_DOUBT, "contrast"))
@@ -105,7 +104,7 @@ class Search:
         tried: list[Square] = []
         misses = 0
         for score, start in starts:
-            patience = math.ceil(kind.most_misses / 2) if self._sure else kind.most_misses
+            patience = kind.most_misses // 2 if self._sure else kind.most_misses
             if (score < kind.strong_score and misses >= patience) or not self._may_matter(start, score, kind):
                 continue
             if self._is_measured(start) or any(_is_like(start, other, kind.size_spread) for other in tried):
@@ -129,14 +128,14 @@ class Search:
         return True
 
     def _is_measured(self, square: Square) -> bool:
-        known = (found._replace(radius=RIM * found.radius) for found in self._sure + self._cut)
-        return any(found.holds(square.x, square.y) and square.radius < ALIKE / RIM * found.radius for found in known)
+        known = self._sure + self._cut
+        return any(found.holds(square.x, square.y, RIM) and square.radius < ALIKE * found.radius for found in known)
 
     def _may_matter(self, start: Square, score: float, kind: _Kind) -> bool:
         """Whether a start could be the indentation under test, or a neighbour."""
         if not self._sure or score > (kind.stranger_score if len(self._sure) == 1 else COMPANY_SCORE):
             return True
-        distance, first = min((self._off_centre(found.x, found.y), found) for found in self._sure)
+        distance, first = self._nearest()
         ratio = start.radius / first.radius
         if self._off_centre(start.x, start.y) < distance:
             return ratio > 1 / ALIKE**2 or score > NEIGHBOUR_SCORE
@@ -155,8 +154,9 @@ class Search:
             return False  # Scratches and grains make many a faint cross.
         return all(_encloses(estimate, other) or not _overlap(estimate, other) for other in kept)
 
-    def _nearest_px(self) -> float:
-        return min((self._off_centre(found.x, found.y) for found in self._sure), default=math.inf)
+    def _nearest(self) -> tuple[float, Square]:
+        """The sure indentation nearest to the centre, and its distance."""
+        return min((self._off_centre(found.x, found.y), found) for found in self._sure)
 
     def _off_centre(self, x: float, y: float) -> float:
         width, height = self._pyramid.size

@@ -23,9 +23,10 @@ class Square(NamedTuple):
         x, y, u, v = self.x, self.y, self.radius * math.cos(self.angle), self.radius * math.sin(self.angle)
         return Outline(np.array([(x + u, y + v), (x - v, y + u), (x - u, y - v), (x + v, y - u)]), np.zeros(4))
 
-    def holds(self, x: float, y: float) -> bool:
+    def holds(self, x: float, y: float, scale: float = 1) -> bool:
+        """Whether a point lies inside this square, enlarged by `scale`."""
         cos, sin, dx, dy = math.cos(self.angle), math.sin(self.angle), x - self.x, y - self.y
-        return abs(dx * cos + dy * sin) + abs(dx * sin - dy * cos) < self.radius
+        return abs(dx * cos + dy * sin) + abs(dx * sin - dy * cos) < scale * self.radius
 
 
 class Outline(NamedTuple):

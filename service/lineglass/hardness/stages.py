@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lineglass.hardness.balance import balance
-from lineglass.hardness.confidence import QUIET_PAST_STAR, weigh_likeness, weigh_ridges, weigh_sides
+from lineglass.hardness.confidence import QUIET_PAST_STAR, weigh_cracks, weigh_likeness, weigh_ridges, weigh_sides
 from lineglass.hardness.estimate import LEAST_DIAGONAL_PX, Estimate, better, framed
 from lineglass.hardness.likeness import LARGEST_PX, fit_likeness
 from lineglass.hardness.locate import descend
@@ -14,7 +14,7 @@ from lineglass.hardness.pyramid import Pyramid
 from lineglass.hardness.ridges import CLEAR_CROSS, LEAST_CLARITY, Ridges, settle_ridges, trace_ridges
 from lineglass.hardness.shapes import Outline, Square
 from lineglass.hardness.sides import Sides, bend_alike, bend_each, run_past_tips
-from lineglass.hardness.vertices import CLOSE_SUPPORT, TipLines, close_tips, fit_tips, replace_side
+from lineglass.hardness.vertices import CLOSE_SUPPORT, TipLines, close_tips, fit_tips, replace_side, tip_width_px
 
 FAR_DESCENT = 0.15
 """A descent that moves a square by this share of its radius may have lost it."""
@@ -127,7 +127,8 @@ def _fit(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
     if tips.support.sum() / 8 > CLOSE_SUPPORT[0]:
         outline = close_tips(pyramid, sides._replace(outline=outline), band.pitch_px)
     balanced = balance(outline, tips.support, sides, ridges.outline if ridges.clear else None)
-    return weigh_sides(outline, balanced, sides, band, tips, ridges), sides, ridges
+    estimate = weigh_sides(outline, balanced, sides, band, tips, ridges)
+    return weigh_cracks(estimate, tip_width_px(pyramid, balanced, band)), sides, ridges
 
 
 def _find_vertices(pyramid: Pyramid, sides: Sides) -> tuple[Band, TipLines, Outline]:

@@ -46,8 +46,10 @@ NEEDLE_BOW, NEEDLE_FROM, NEEDLE_GAIN = -0.05, 0.0025, 2.0
 """Between sides sunk this far, short lines that stand out by more than this share of a side are closing on a needle.
 Its point is too thin to see, and lies this many times the excess further on."""
 
-BLOOM_PX = 0.07
+BLOOM_PX = 0.055
 """Blur puts the steepest slope of a narrow wedge this far outside it, as measured on synthetic tips."""
+
+TIP_REACH_PX, WIDEST_TIP_PX = 7, 5.5
 
 RIDGE_STRETCH = 0.55
 """The outer share of a ridge that stands in for a lost side."""
@@ -100,6 +102,17 @@ def close_tips(pyramid: Pyramid, sides: Sides, pitch_px: float) -> Outline:
     if outline.bows.sum() / 4 < NEEDLE_BOW * side_px:
         moves_px += NEEDLE_GAIN * max(moves_px.sum() / 8 - NEEDLE_FROM * side_px, 0)
     return outline.moved(moves_px)
+
+
+def tip_width_px(pyramid: Pyramid, outline: Outline, band: Band) -> float:
+    """How wide the shade still is at the vertices, on average. Where a crack runs on, it is the crack's width."""
+    arms = outline.vertices - outline.vertices[[2, 3, 0, 1]]
+    arms /= np.hypot(*arms.T)[:, None]
+    ends = np.stack([outline.vertices - arms / 2, outline.vertices + 1.5 * arms], axis=1)
+    across = pyramid.strips(ends, np.zeros(4), 1, TIP_REACH_PX, 1)[:, 0]
+    surface = across[:, [0, 1, -2, -1]].sum(axis=1, keepdims=True) / 4
+    widths = np.abs((across[:, 3:-3] - surface).sum(axis=1)) / band.contrast()
+    return float(np.minimum(widths, WIDEST_TIP_PX).sum()) / 4
 
 
 def replace_side(pyramid: Pyramid, outline: Outline, tips: TipLines, side: int, shade: float) -> TipLines:
