@@ -1,5 +1,7 @@
 """Flat shapes drawn without the scene renderer, so that the measurer is not held to that alone."""
 
+import tracemalloc
+
 import cv2
 import numpy as np
 import pytest
@@ -218,3 +220,15 @@ def test_broad_cracks_from_small_tips_never_make_it_confidently_long(diagonal, w
     cracked = np.where((np.minimum(u, v) < width / 2) & (u + v < diagonal), 30, 180)
     first = measure_indentations(photograph(diamond(diagonal, surface=cracked)[0], blur_px=1.4, noise=4))[0]
     assert abs(np.mean(first.diagonals_px) - diagonal) < (0.03 * diagonal if first.status == "ok" else diagonal / 8)
+
+
+def test_a_float_image_is_neither_copied_whole_nor_changed():
+    image = np.random.default_rng(0).random((600, 800, 4), np.float32)
+    tracemalloc.start()
+    to_grey(image)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < image.nbytes / 2
+    image[0, 0] = np.nan
+    assert to_grey(image)[0, 0] == 0
+    assert np.isnan(image[0, 0]).all()

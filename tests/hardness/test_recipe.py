@@ -139,6 +139,13 @@ def test_a_bad_list_is_refused_up_front(tmp_path, text, cause):
         HardnessRecipe(image_list=tmp_path / "list.csv").resolved()
 
 
+def test_a_calibration_that_cannot_be_stored_names_its_file(tmp_path):
+    path = tmp_path / "missing" / "scales.json"
+    with pytest.raises(FileNotFoundError) as refusal:
+        store_calibration(path, "10x", calibration(1))
+    assert refusal.value.filename == str(path)
+
+
 def test_renewing_a_calibration_keeps_the_others_and_the_old_one(tmp_path):
     path = tmp_path / "scales.json"
     assert [store_calibration(path, name, stored) for name, stored in OBJECTIVES.items()] == [None, None]

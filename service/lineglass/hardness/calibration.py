@@ -9,6 +9,7 @@ from pydantic import Field, PositiveInt, ValidationError
 
 from lineglass.hardness.loads import MAX_HV, LoadText
 from lineglass.judgement import Point
+from lineglass.whole_files import write_whole
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.settings import Settings
 
@@ -87,9 +88,7 @@ def store_calibration(path: Path, objective: str, calibration: Calibration) -> C
     renewed = _CalibrationFile(
         version=1, objectives=others | {objective: calibration}, superseded=stored.superseded + replaced
     )
-    draft = path.with_name(path.name + ".part")
-    draft.write_text(renewed.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    draft.replace(path)
+    write_whole(path, f"{renewed.model_dump_json(indent=2)}\n".encode())
     return replaced[0][1] if replaced else None
 
 

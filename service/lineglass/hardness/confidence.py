@@ -201,8 +201,6 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
         0.3 * _over(ROOTED_LINE if ridges.pinned else ROOTED_STAR, ridges.root),
         (1 - ridges.breadth) * (0.05 if sides_show and not confirmed else _over(skew, 0.02)),
     )
-    if _is_drawn(ridges):
-        log_odds = min(log_odds, 0)
     flaw = "not a square" if skew > 2 * USUAL_SKEW else "contrast"
     return Estimate(ridges.outline, log_odds, min(doubt, WORST_DOUBT), flaw, by_ridges=True)
 
@@ -235,13 +233,6 @@ def _lost_side_doubt(sides: Sides, tips: TipLines) -> float:
     if sides.lost is None:
         return 0
     return 0.018 + 0.022 * ramp(tips.support[sides.lost].min(), CLEAN_EDGE, SHOWING_EDGE)
-
-
-def _is_drawn(ridges: Ridges) -> bool:
-    """Whether a cross is a cursor burnt into the image: even, exact, and along the rows and columns of pixels."""
-    square = ridges.outline.square()
-    off_axis, slack = abs(math.sin(2 * square.angle)) / 2, 0.4 / square.radius
-    return off_axis < max(0.005, slack) and ridges.outline.skew < 0.01 + 2 * slack and abs(ridges.root - 1) < 0.13
 
 
 def _least_doubt(diagonal_px: float) -> float:

@@ -31,10 +31,7 @@ def to_grey(image: Image) -> Grey:
     if image.ndim not in (2, 3) or (image.ndim == 3 and not 1 <= image.shape[2] <= 4):
         raise InputError(f"expected a grey, BGR or BGRA image, not an array of shape {image.shape}")
     if image.dtype not in (np.uint8, np.uint16):
-        image = image.astype(np.float32)
-        finite = np.isfinite(image)
-        if not finite.all():
-            image[~finite] = image.min(where=finite, initial=image.max(where=finite, initial=0))
+        image = _finite(image.astype(np.float32, copy=False))
     if image.ndim == 3:
         image = _brightness(image) if image.shape[2] >= 3 else image[..., 0]
     # The darker of each two pixels, so that one hot pixel does not squeeze 12-bit data into a few grey levels.
@@ -43,6 +40,14 @@ def to_grey(image: Image) -> Grey:
         return np.require(image, np.uint8, ["C", "W"])
     gain = 255 / (brightest - darkest) if brightest > darkest else 0
     return np.asarray(cv2.convertScaleAbs(image, alpha=gain, beta=TIE_BREAK - gain * darkest), np.uint8)
+
+
+def _finite(image: Image) -> Image:
+    """The image itself, or a copy that is darkest wherever it is not a number."""
+    if np.isfinite(image.min()) and np.isfinite(image.max()):
+        return image
+    finite = np.isfinite(image)
+    return np.where(finite, image, image.min(where=finite, initial=image.max(where=finite, initial=0)))
 
 
 def _brightness(colour: Image) -> Image:

@@ -152,6 +152,8 @@ class Search:
             return False
         if estimate.by_ridges and not estimate.credible:
             return False  # Scratches and grains make many a faint cross.
+        if not estimate.credible and any(other.sure and _pierces(estimate, other) for other in kept):
+            return False  # It has borrowed a side of that indentation.
         return all(_encloses(estimate, other) or not _overlap(estimate, other) for other in kept)
 
     def _nearest(self) -> tuple[float, Square]:
@@ -171,6 +173,11 @@ def _is_like(one: Square, other: Square, size_spread: float) -> bool:
 def _overlap(one: Estimate, other: Estimate) -> bool:
     first, second = one.outline.square(), other.outline.square()
     return first.holds(second.x, second.y) or second.holds(first.x, first.y)
+
+
+def _pierces(one: Estimate, other: Estimate) -> bool:
+    square = other.outline.square()
+    return any(square.holds(x, y) for x, y in one.outline.vertices)
 
 
 def _refutes(rival: Estimate, estimate: Estimate) -> bool:

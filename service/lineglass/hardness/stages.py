@@ -7,6 +7,7 @@ import numpy as np
 from lineglass.hardness.balance import balance
 from lineglass.hardness.confidence import QUIET_PAST_STAR, weigh_cracks, weigh_likeness, weigh_ridges, weigh_sides
 from lineglass.hardness.estimate import LEAST_DIAGONAL_PX, Estimate, better, framed
+from lineglass.hardness.graphics import is_cursor, is_label
 from lineglass.hardness.likeness import LARGEST_PX, fit_likeness
 from lineglass.hardness.locate import descend
 from lineglass.hardness.outline import Band, evolve_band
@@ -22,6 +23,8 @@ LEAST_PROMISE = 0.16
 """Under this a start is dropped before the costly stages."""
 HOPELESS_ODDS = -2.5
 """Under this an estimate is not refined."""
+CURSOR_ODDS = 0.0
+"""A cross that may be a cursor is only proposed."""
 RAGGED_EDGE, RAGGED_PX = 0.34, 150
 """A side with less evidence than this is ragged, where it is large enough for blur not to be the cause."""
 TRACE_OF_CROSS = 0.48
@@ -43,7 +46,7 @@ def from_square(pyramid: Pyramid, start: Square) -> Estimate | None:
     if not estimate.settled and ridges.clarity.min() > LEAST_CLARITY:
         settled = settle_ridges(pyramid, ridges.outline.square())
         if settled:
-            estimate = _by_ridges(settled, sides, estimate)
+            estimate = _by_ridges(pyramid, settled, sides, estimate)
     return framed(estimate, sides, pyramid.size)
 
 
@@ -59,7 +62,7 @@ def from_cross(pyramid: Pyramid, start: Square) -> Estimate | None:
         second, second_sides, _ = _by_sides(pyramid, bend_each(pyramid, bend_alike(pyramid, square).outline))
         if (second.sure, second.log_odds) > (False, estimate.log_odds):
             estimate, sides = second, second_sides
-    return framed(_by_ridges(ridges, sides, estimate), sides, pyramid.size)
+    return framed(_by_ridges(pyramid, ridges, sides, estimate), sides, pyramid.size)
 
 
 def from_picture(pyramid: Pyramid, start: Square) -> Estimate | None:
@@ -91,6 +94,8 @@ def _by_sides(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
         vertices = np.average(both, axis=0, weights=(estimate.doubt**-2, again.doubt**-2))
         estimate = estimate._replace(outline=estimate.outline._replace(vertices=vertices))
     estimate = _by_likeness(pyramid, estimate)
+    if estimate.log_odds > HOPELESS_ODDS and is_label(pyramid, estimate.outline):
+        estimate = estimate._replace(log_odds=-math.inf)
     return estimate if ridges.clarity.min() > CLEAR_CROSS else _unless_in_grid(pyramid, estimate), sides, ridges
 
 
@@ -109,12 +114,15 @@ def _by_likeness(pyramid: Pyramid, estimate: Estimate) -> Estimate:
     return weigh_likeness(likeness, estimate) if likeness else estimate
 
 
-def _by_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
+def _by_ridges(pyramid: Pyramid, ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
     """The better of the estimates by sides and by ridges."""
     short = ridges.outline.diagonal < SHORT_RIDGES * by_sides.outline.diagonal
     if short and ridges.bright and by_sides.credible and sides.edges.sum() > 0:
         return by_sides
-    return better(by_sides, weigh_ridges(ridges, sides, by_sides))
+    by_ridges = weigh_ridges(ridges, sides, by_sides)
+    if by_ridges.log_odds > CURSOR_ODDS and is_cursor(pyramid, ridges):
+        by_ridges = by_ridges._replace(log_odds=CURSOR_ODDS)
+    return better(by_sides, by_ridges)
 
 
 def _fit(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:

@@ -1,0 +1,76 @@
+"""Tell what software has burnt into an image from an indentation: a cursor, or the box behind a label.
+
+Both lie along the rows and columns of pixels, as an indentation may. But no lens has softened their edges.
+"""
+
+import math
+
+import numpy as np
+
+from lineglass.hardness.pyramid import Floats, Pyramid, Samples
+from lineglass.hardness.ridges import Ridges
+from lineglass.hardness.shapes import Outline
+
+EXACT, NEARLY = 0.005, 0.03
+"""How far a line is off a row or column, in radians."""
+SLACK_PX = 0.4
+HARD_EDGE = 0.75
+"""The share of an edge's height that is climbed within one pixel. A blur of 0.8 px leaves about half."""
+EDGE_REACH_PX = 5
+EVEN_SKEW, EVEN_ROOT = 0.01, 0.13
+SHADE_PLACES, SHADED = 6, 0.85
+"""At how many places a side is compared with the surface, and at what share of them facets must be darker."""
+LABEL_REACH, LEAST_LABEL_PX = 0.85, 14
+"""Writing is sought in this share of a box's width, where that is at least so wide."""
+OFF_RIDGES, OFF_RIDGES_PX = 0.15, 2
+"""And this far from the diagonals, as a share of the reach plus some pixels."""
+STROKE, WRITTEN = 0.25, 0.01
+"""A stroke steps by this share of the box's own edges within a pixel, and writing has this share of such pixels."""
+
+
+def is_cursor(pyramid: Pyramid, ridges: Ridges) -> bool:
+    """Whether a cross is upright and either hard-edged, or exact and even with no facets between its arms."""
+    outline, square = ridges.outline, ridges.outline.square()
+    off_axis, slack = abs(math.sin(2 * square.angle)) / 2, SLACK_PX / square.radius
+    if off_axis > max(NEARLY, slack):
+        return False
+    if _are_hard(_profiles(pyramid, (outline.vertices + outline.centre) / 2, outline.vertices - outline.centre)):
+        return True
+    exact = off_axis < max(EXACT, slack) and outline.skew < EVEN_SKEW + 2 * slack
+    return exact and abs(ridges.root - 1) < EVEN_ROOT and not _shows_facets(pyramid, outline)
+
+
+def is_label(pyramid: Pyramid, outline: Outline) -> bool:
+    """Whether a square is upright, hard-edged and written on."""
+    square = outline.square()
+    if abs(math.cos(2 * square.angle)) / 2 > NEARLY or outline.side < LEAST_LABEL_PX:
+        return False
+    ends = outline.ends
+    profiles = _profiles(pyramid, ends.mean(axis=1), ends[:, 1] - ends[:, 0])
+    if not _are_hard(profiles):
+        return False
+    reach = int(LABEL_REACH * outline.side / 2)
+    inside = pyramid.patch(round(square.x), round(square.y), reach, 1)
+    steps = np.maximum(np.abs(np.diff(inside, axis=0))[:, 1:], np.abs(np.diff(inside, axis=1))[1:])
+    distances = np.abs(np.arange(-reach, reach) + 0.5)
+    steps = steps[np.abs(np.subtract.outer(distances, distances)) > OFF_RIDGES * reach + OFF_RIDGES_PX]
+    least = max(STROKE * np.median(np.ptp(profiles, axis=1)), 5 * np.median(steps))
+    return bool(np.mean(steps > least) > WRITTEN)
+
+
+def _profiles(pyramid: Pyramid, middles: Floats, courses: Floats) -> Samples:
+    """The greys across four upright lines, pixel by pixel, each over the middle half of its `course`."""
+    middles, halves = middles.round(), courses / 4 * (np.abs(courses) == np.abs(courses).max(axis=1, keepdims=True))
+    ends = np.stack([middles - halves, middles + halves], axis=1)
+    return np.asarray(np.median(pyramid.strips(ends, np.zeros(4), 9, EDGE_REACH_PX, 1), axis=1))
+
+
+def _are_hard(profiles: Samples) -> bool:
+    return bool(np.median(np.abs(np.diff(profiles)).max(axis=1) / (np.ptp(profiles, axis=1) + 1)) > HARD_EDGE)
+
+
+def _shows_facets(pyramid: Pyramid, outline: Outline) -> bool:
+    """Whether the middle half of each side has shade within it, however faint."""
+    ends = outline.points(np.array([0.25, 0.75]))
+    strips = pyramid.strips(ends, np.zeros(4), SHADE_PLACES, 5, outline.side / 50)
+    return bool(np.mean(strips[..., :4].sum(axis=2) < strips[..., -4:].sum(axis=2)) > SHADED)
