@@ -5,6 +5,7 @@ import logging
 import re
 import shutil
 from datetime import UTC, datetime
+from itertools import accumulate
 from pathlib import Path
 
 from lineglass_drivers.recording.layout import SUFFIX
@@ -29,13 +30,17 @@ def begin_next_file(settings: RecordingSettings, needed_bytes: int) -> io.FileIO
     sizes = {path: path.stat().st_size for path in oldest_first}
     file_bytes, used_bytes = max(settings.file_mb * MB, needed_bytes), sum(sizes.values())
     over_quota = used_bytes + file_bytes - settings.quota_mb * MB
-    # A disk that something else has filled does not cost the last recording.
-    over_disk = min(
-        file_bytes + RESERVE_BYTES - shutil.disk_usage(settings.folder).free, sum(list(sizes.values())[:-1])
-    )
-    _trim(sizes, max(over_quota, over_disk))
+    over_disk = file_bytes + RESERVE_BYTES - shutil.disk_usage(settings.folder).free
+    # A disk that something else has filled does not cost the last frames, even after restarts that recorded little.
+    _trim(sizes, max(over_quota, min(over_disk, used_bytes - _newest_bytes(sizes, at_least=file_bytes / 2))))
     name = f"lineglass-{max(numbered, default=0) + 1:08d}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}{SUFFIX}"
     return io.FileIO(settings.folder / name, "x")
+
+
+def _newest_bytes(sizes: dict[Path, int], at_least: float) -> int:
+    """The size of the fewest newest files that hold this much, or of all."""
+    totals = accumulate(reversed(sizes.values()))
+    return next((total for total in totals if total >= at_least), sum(sizes.values()))
 
 
 def _trim(sizes: dict[Path, int], excess: float) -> None:

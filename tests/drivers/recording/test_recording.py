@@ -270,6 +270,17 @@ def test_rotation_leaves_room_on_a_disk_that_is_smaller_than_the_quota(tmp_path,
     assert len(list(tmp_path.iterdir())) == files_left
 
 
+def test_restarts_on_a_full_disk_do_not_cost_the_last_frames(tmp_path, monkeypatch):
+    settings = RecordingSettings(folder=tmp_path, file_mb=0.04)
+    record(settings, range(8))
+    monkeypatch.setattr(rotation.shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    for _ in range(2):
+        record(settings, [])
+    numbers = sound_frames(tmp_path)
+    assert 7 in numbers
+    assert 0 not in numbers
+
+
 def test_a_quota_must_hold_two_files(tmp_path):
     with pytest.raises(ValidationError, match="at least twice"):
         RecordingSettings(folder=tmp_path, file_mb=100, quota_mb=150)
