@@ -48,3 +48,26 @@ def test_doctor_finds_each_fault_and_passes_a_sound_station(tmp_path):
 
     (tmp_path / "sound.toml").write_text((CONFIG / "microscope.toml").read_text().replace(":5556", ":*"))
     assert lineglass("doctor", tmp_path / "sound.toml").returncode == 0
+
+
+def test_doctor_finds_the_missing_secrets_that_would_stop_a_start(tmp_path, monkeypatch):
+    monkeypatch.delenv("LINEGLASS_CONSOLE_PASSWORD", raising=False)
+    (tmp_path / "station.toml").write_text(
+        'camera = { kind = "simulated" }\nhardness = { um_per_px = 0.2, load = "HV1" }\n'
+        'publisher = { endpoint = "tcp://127.0.0.1:*" }\nconsole = { host = "0.0.0.0" }\n'
+        'remote = { endpoint = "tcp://127.0.0.1:*", keys = "keys/station" }'
+    )
+    done = lineglass("doctor", "--json", cwd=tmp_path)
+    faults = {line["subject"] for line in lines_of(done) if line["outcome"] == "fault"}
+    assert faults == {"console password", "remote keys"}
+
+    monkeypatch.setenv("LINEGLASS_CONSOLE_PASSWORD", "long enough")
+    lineglass("keys", "keys", cwd=tmp_path)
+    assert lineglass("doctor", cwd=tmp_path).returncode == 0
+
+
+def test_doctor_checks_a_lab_file_that_has_no_camera(tmp_path):
+    (tmp_path / "lab.toml").write_text("[hardness]\num_per_px = 0.2")
+    lines = lines_of(lineglass("doctor", tmp_path / "lab.toml", "--json"))
+    assert [line["outcome"] for line in lines] == ["ok", "fault"]
+    assert "hardness.load" in lines[1]["finding"]

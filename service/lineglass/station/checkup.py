@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
+from lineglass.console.access import access_for
 from lineglass.judgement import Record, Text
 from lineglass.ports import bind_problem
 from lineglass.recipe import Recipe
-from lineglass.station.settings import Station
+from lineglass.station.keys import station_keys
+from lineglass.station.settings import FIRST_RECIPE, Station
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.plc.extras import import_adapter
 from lineglass_drivers.plc.settings import ServerSettings
@@ -29,15 +31,20 @@ class Check(Record):
 def check_station(station: Station) -> Iterator[Check]:
     yield _camera(station)
     yield from _ports(station)
+    yield from _secrets(station)
     if station.history:
         yield _disk("history", station.history.folder, LEAST_FREE_MB)
     if station.recording:
         yield _disk("recording", station.recording.folder, 2 * station.recording.file_mb)
     for number, recipe in station.all_recipes.items():
-        if recipe.defects:
-            yield _model(f"model of recipe {number}", recipe, simulated=station.camera.origin == "simulated")
-        if recipe.hardness:
-            yield from _calibration(f"calibration of recipe {number}", recipe)
+        yield from check_recipe(recipe, number, simulated=station.camera.origin == "simulated")
+
+
+def check_recipe(recipe: Recipe, number: int = FIRST_RECIPE, *, simulated: bool = False) -> Iterator[Check]:
+    if recipe.defects:
+        yield _model(f"model of recipe {number}", recipe, simulated=simulated)
+    if recipe.hardness:
+        yield from _calibration(f"calibration of recipe {number}", recipe)
 
 
 def check_producers(cti: Path | None = None, serial: str | None = None, *, needed: bool = False) -> Check:
@@ -93,6 +100,20 @@ def _port(table: str, host: str, port: int) -> Check:
         cure = f"stop the program or station that has it, or give [{table}] a free port above 1023 on this computer"
         return Check(subject=f"{table} port", outcome="fault", finding=f"{host}:{port}: {problem}; {cure}")
     return Check(subject=f"{table} port", outcome="ok", finding=f"{host}:{port} is free")
+
+
+def _secrets(station: Station) -> Iterator[Check]:
+    """Only the faults, each of which would stop the start."""
+    try:
+        if station.console:
+            access_for(station.console)
+    except InputError as error:
+        yield Check(subject="console password", outcome="fault", finding=str(error))
+    try:
+        if station.remote:
+            station_keys(station.remote.keys)
+    except InputError as error:
+        yield Check(subject="remote keys", outcome="fault", finding=str(error))
 
 
 def _disk(table: str, folder: Path, least_mb: float) -> Check:

@@ -27,12 +27,18 @@ def make_keys(folder: Path) -> tuple[Path, Path]:
     return station, worker
 
 
-def secure_desk(socket: Socket, folder: Path) -> None:
-    """Admit only workers whose public key is a `*.key` file in `folder`."""
-    socket.curve_publickey, socket.curve_secretkey = _key_pair(folder / "station.key_secret")
-    socket.curve_server = True
+def station_keys(folder: Path) -> tuple[bytes, bytes]:
+    """The station's public and secret key, from a folder that admits at least one worker."""
+    pair = _key_pair(folder / "station.key_secret")
     if not list(folder.glob("*.key")):
         raise InputError(f"{folder}: holds no worker's public key (*.key); `lineglass keys` makes one")
+    return pair
+
+
+def secure_desk(socket: Socket, folder: Path) -> None:
+    """Admit only workers whose public key is a `*.key` file in `folder`."""
+    socket.curve_publickey, socket.curve_secretkey = station_keys(folder)
+    socket.curve_server = True
     authenticator = ThreadAuthenticator(socket.context)
     authenticator.start()
     authenticator.configure_curve(location=folder)

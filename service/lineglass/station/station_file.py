@@ -18,12 +18,16 @@ def read_station(path: Path) -> Station:
     return validated(Station, tables, path, text)
 
 
-def read_recipe(path: Path) -> Recipe:
-    """A station file's first recipe. For work on files alone, it needs no more than that recipe's tables."""
+def read_station_or_recipe(path: Path) -> Station | Recipe:
+    """For work on files alone, a station file needs no more than a recipe's tables."""
     tables, text = _read_toml(path)
-    if "camera" in tables:
-        return validated(Station, tables, path, text).all_recipes[FIRST_RECIPE]
-    return validated(Recipe, tables, path, text)
+    return validated(Station, tables, path, text) if "camera" in tables else validated(Recipe, tables, path, text)
+
+
+def read_recipe(path: Path) -> Recipe:
+    """A station file's first recipe."""
+    filed = read_station_or_recipe(path)
+    return filed.all_recipes[FIRST_RECIPE] if isinstance(filed, Station) else filed
 
 
 def _read_toml(path: Path) -> tuple[dict[str, Any], str]:

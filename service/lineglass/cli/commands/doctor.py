@@ -13,11 +13,13 @@ def command(
     as_json: o.Json = False,
 ) -> None:
     """Check a station's camera, ports, disk, model and calibration, and say how to mend each fault."""
-    from lineglass.station.checkup import Check, check_producers, check_station
-    from lineglass.station.station_file import read_station
+    from lineglass.station.checkup import Check, check_producers, check_recipe, check_station
+    from lineglass.station.settings import Station
+    from lineglass.station.station_file import read_station_or_recipe
 
     if station_file or Path("station.toml").exists():
-        checks = list(check_station(read_station(station_file or Path("station.toml"))))
+        filed = read_station_or_recipe(station_file or Path("station.toml"))
+        checks = list(check_station(filed) if isinstance(filed, Station) else check_recipe(filed))
     else:
         advice = "none is named; give one to check its ports, disk, model and calibration, or run `lineglass init`"
         checks = [check_producers(), Check(subject="station file", outcome="warning", finding=advice)]
