@@ -6,10 +6,12 @@ import cv2
 import numpy as np
 import pytest
 
+from lineglass.hardness.estimate import Estimate
 from lineglass.hardness.likeness import fit_likeness
 from lineglass.hardness.measure import measure_indentations
 from lineglass.hardness.pyramid import Pyramid, to_grey
-from lineglass.hardness.shapes import Outline
+from lineglass.hardness.search import Search
+from lineglass.hardness.shapes import Outline, Square
 from tests.hardness.copies import vertex_errors
 
 FINE = 4
@@ -232,3 +234,33 @@ def test_a_float_image_is_neither_copied_whole_nor_changed():
     image[0, 0] = np.nan
     assert to_grey(image)[0, 0] == 0
     assert np.isnan(image[0, 0]).all()
+
+
+@pytest.mark.parametrize("glare", [130, 200])
+def test_a_square_glare_is_not_taken_for_the_indentation(glare):
+    fine, truth = diamond(170, "mixed")
+    fine[np.abs(axes(0.4)).sum(axis=0) < 64] = glare
+    assert_finds(photograph(fine, blur_px=1, noise=3), truth, 2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_specimens_corner_that_faint_marks_close_is_not_accepted(seed):
+    u, v = axes(0.4, (195, 190))
+    specimen = clouded(seed, 4, 8) + 9 * (np.minimum(u, v) < -120)
+    assert not accepted(photograph(np.where(np.maximum(u, v) > 0, 25, specimen), blur_px=1.2, noise=2))
+
+
+def test_square_grains_do_not_use_up_the_search_for_a_large_faint_one():
+    grains = cv2.resize(np.random.default_rng(4).normal(0, 20, (40, 53)), (800, 600), interpolation=cv2.INTER_NEAREST)
+    rows, columns = np.indices(grains.shape)
+    picture = grains + np.where(np.abs(rows - 300) + np.abs(columns - 400) < 150, 100, 140)
+    (found,) = accepted(cv2.GaussianBlur(picture, (0, 0), 1).clip(0, 255).astype(np.uint8))
+    assert np.mean(found.diagonals_px) == pytest.approx(300, rel=0.02)
+
+
+@pytest.mark.parametrize(("x", "listed"), [(230, 1), (280, 2)])
+def test_a_trace_at_the_centre_comes_first_unless_it_reaches_into_an_indentation(x, listed):
+    search = Search(Pyramid(np.zeros((240, 320), np.uint8)))
+    search._add(Estimate(Square(x, 120, 45, 0).outline(), 10, 0.01, "contrast"))
+    search._add(Estimate(Square(160, 120, 35, 0).outline(), -2, 0.02, "not a square"))
+    assert [one.sure for one in search.results()] == [False, True][-listed:]

@@ -149,7 +149,7 @@ def weigh_sides(
     )
     misshapen = evidence.skew + evidence.pile_up > 0.025
     flaw = "focus" if blur > USUAL_BLUR else "not a square" if misshapen else "contrast"
-    return Estimate(balanced, log_odds, doubt, flaw, blur=blur)
+    return Estimate(balanced, log_odds, doubt, flaw, blur=blur, bright=bool(sides.edges.sum() < 0))
 
 
 def weigh_cracks(estimate: Estimate, tip_width_px: float) -> Estimate:

@@ -37,6 +37,8 @@ class Estimate(NamedTuple):
     by_ridges: bool = False
     blur: float = 0
     """Of its sides, beyond that of a well-focused image, as a share of their length."""
+    bright: bool = False
+    """Whether its sides are mostly brighter within than without."""
 
     @property
     def sure(self) -> bool:

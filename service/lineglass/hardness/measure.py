@@ -32,6 +32,7 @@ def measure_indentations(image: Image) -> list[Indentation]:
     if math.isfinite(reach_px):
         search.follow_specks(speck_starts(pyramid, coarse.blobs))
     search.picture_small_ones(fine.squares)
+    search.look_past_glare()
     search.guard_centre()
     return [estimate.report() for estimate in search.results()]
 

@@ -19,11 +19,15 @@ ALIKE = 1.7
 """Indentations in one frame seldom differ in size by more than this factor."""
 RIM = 1.4
 """What lies within this many times a measured indentation's outline is a part of it, or of its pile-up."""
+GLARE_SCALES, PAST_GLARE = (1.35, 1.8, 2.4), 1.2
+"""The sizes tried around a bright square, and that from which a dark one is the indentation."""
 NEIGHBOUR_SCORE = 0.42
 """A start that is like a sure indentation in size is tried from this score, wherever it lies."""
 STRANGER_SCORE, COMPANY_SCORE = 0.7, 0.45
 """Any start is tried from the first score, and from the second in a frame known to hold several indentations."""
 MOST_STRONG_MISSES = 8
+LARGE_PX = 200
+"""Grains and grooves make many small starts, so those with a longer diagonal get a turn of their own."""
 
 
 class _Kind(NamedTuple):
@@ -37,6 +41,7 @@ class _Kind(NamedTuple):
 
 
 SQUARES = _Kind(from_square, most_misses=5, size_spread=1.3, strong_score=STRONG_SCORE)
+LARGE_SQUARES = SQUARES._replace(most_misses=2, strong_score=math.inf)
 CROSSES = _Kind(from_cross, most_misses=2, size_spread=3, strong_score=STRONG_SCORE)
 STARS = _Kind(lambda pyramid, blob: from_cross(pyramid, turn_blob(pyramid, blob)), 3, 3, math.inf)
 PATCHES = _Kind(lambda pyramid, blob: from_square(pyramid, turn_blob(pyramid, blob)), 2, 3, math.inf)
@@ -54,7 +59,7 @@ class Search:
         self._cut: list[Square] = []
 
     def follow(self, starts: Starts) -> None:
-        self._follow(starts.squares, SQUARES)
+        tried = self._follow(starts.squares, SQUARES)
         if self._sure and any(estimate.settled and not estimate.by_ridges for estimate in self._estimates):
             # Neighbours will show their sides too, so the other kinds matter only as the one under test.
             nearest = self._nearest()[0]
@@ -63,6 +68,9 @@ class Search:
         self._follow(starts.blobs, STARS)
         if not self._sure:
             self._follow(starts.blobs, PATCHES)
+        if not self._sure:
+            large = [one for one in starts.squares if 2 * one.square.radius > LARGE_PX and one.square not in tried]
+            self._follow(large, LARGE_SQUARES)
 
     def follow_specks(self, starts: list[Start]) -> None:
         """These are both blobs and squares, so they need less of a score than other strangers."""
@@ -82,6 +90,19 @@ class Search:
             return math.inf
         return self._nearest()[0]
 
+    def look_past_glare(self) -> None:
+        """A bright square may be only the glare in a dark indentation, so larger ones are tried around it."""
+        bright = [one for one in self._estimates if one.credible and one.bright]
+        if not bright:
+            return
+        glare = min(bright, key=lambda one: self._off_centre(*one.outline.centre))
+        square = glare.outline.square()
+        for scale in GLARE_SCALES:
+            around = from_square(self._pyramid, square._replace(radius=scale * square.radius))
+            if around and not around.bright and around.log_odds >= SURE_ODDS:
+                self._add(around)
+                return
+
     def guard_centre(self) -> None:
         """A neighbour must not stand in for a spoilt indentation at the centre, so any mark there is proposed."""
         mark = central_mark(self._pyramid, self._nearest()[1]) if self._sure else None
@@ -100,7 +121,8 @@ class Search:
         outermost = [one for one in kept if not any(_encloses(other, one) for other in kept)]
         return sorted(outermost, key=lambda one: (not one.whole, self._off_centre(*one.outline.centre)))
 
-    def _follow(self, starts: list[Start], kind: _Kind) -> None:
+    def _follow(self, starts: list[Start], kind: _Kind) -> list[Square]:
+        """Return the starts that were tried."""
         tried: list[Square] = []
         misses = 0
         for score, start in starts:
@@ -112,7 +134,8 @@ class Search:
             tried.append(start)
             misses += not self._add(kind.measure(self._pyramid, start))
             if misses >= MOST_STRONG_MISSES:
-                return
+                break
+        return tried
 
     def _add(self, estimate: Estimate | None) -> bool:
         """Keep an estimate, and say whether it is a new sure indentation."""
@@ -188,5 +211,6 @@ def _refutes(rival: Estimate, estimate: Estimate) -> bool:
 
 def _encloses(outer: Estimate, inner: Estimate) -> bool:
     """Whether `inner` is only a part of `outer`, such as the glare at its apex."""
-    larger = outer.outline.diagonal > ALIKE * inner.outline.diagonal
+    least = PAST_GLARE if inner.bright and not outer.bright else ALIKE
+    larger = outer.outline.diagonal > least * inner.outline.diagonal
     return larger and outer.log_odds >= SURE_ODDS and _overlap(outer, inner)

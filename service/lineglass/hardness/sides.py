@@ -45,6 +45,8 @@ PAST_TIPS = np.array([-0.55, -0.25, 0.25, 0.75, 1.25, 1.55])
 """Three stretches of a side's line: before the side, on it and after it."""
 RUNNING_ON = 0.5
 """The share of a side's edge that most of the outer stretches in the frame show in a grid."""
+UNBROKEN = 0.7
+"""And that which both of the two strongest sides show beyond one end at a corner."""
 
 LOST_SIDE = 0.5
 """A side is lost when its evidence is under this share of the next weakest's."""
@@ -103,14 +105,16 @@ def bend_each(pyramid: Pyramid, outline: Outline) -> Sides:
 
 
 def run_past_tips(pyramid: Pyramid, outline: Outline) -> bool:
-    """Whether the sides go on beyond the vertices, as those of a cell in a grid or a chequerboard do."""
+    """Whether the sides go on beyond the vertices, as at a cell in a grid or at the corner of a specimen."""
     ends = outline._replace(bows=np.zeros(4)).points(PAST_TIPS).reshape(12, 2, 2)
     in_frame = ((ends >= 0) & (ends < pyramid.size)).all(axis=(1, 2)).reshape(4, 3)[:, ::2]
     profiles = pyramid.strips(ends, np.zeros(12), 3, 4, max(outline.side * ALIKE.pitch, 1)).sum(axis=1)
     profiles = (profiles - profiles.mean(axis=1, keepdims=True)).reshape(4, 3, -1)
     own = profiles[:, 1:2]
-    shares = np.abs((profiles[:, ::2] * own).sum(axis=2)) / ((own**2).sum(axis=2) + 1e-3)
-    return bool((shares[in_frame] > RUNNING_ON).sum() > max(in_frame.sum() / 2, 1))
+    energies = (own**2).sum(axis=2) + 1e-3
+    shares = in_frame * np.abs((profiles[:, ::2] * own).sum(axis=2)) / energies
+    corner = shares[energies[:, 0].argsort()[2:]].max(axis=1).min() > UNBROKEN
+    return bool(corner or (shares > RUNNING_ON).sum() > max(in_frame.sum() / 2, 1))
 
 
 def _poll(pyramid: Pyramid, outline: Outline, search: Search) -> tuple[Samples, Samples]:

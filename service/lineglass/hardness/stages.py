@@ -72,7 +72,7 @@ def from_picture(pyramid: Pyramid, start: Square) -> Estimate | None:
     if likeness is None:
         return None
     unweighed = Estimate(likeness.outline, LIKENESS_ODDS, LIKENESS_DOUBTS[1], "focus")
-    return framed(_unless_in_grid(pyramid, weigh_likeness(likeness, unweighed)), sides, pyramid.size)
+    return framed(_unless_running_on(pyramid, weigh_likeness(likeness, unweighed)), sides, pyramid.size)
 
 
 def _locate(pyramid: Pyramid, start: Square) -> Sides:
@@ -96,10 +96,10 @@ def _by_sides(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
     estimate = _by_likeness(pyramid, estimate)
     if estimate.log_odds > HOPELESS_ODDS and is_label(pyramid, estimate.outline):
         estimate = estimate._replace(log_odds=-math.inf)
-    return estimate if ridges.clarity.min() > CLEAR_CROSS else _unless_in_grid(pyramid, estimate), sides, ridges
+    return estimate if ridges.clarity.min() > CLEAR_CROSS else _unless_running_on(pyramid, estimate), sides, ridges
 
 
-def _unless_in_grid(pyramid: Pyramid, estimate: Estimate) -> Estimate:
+def _unless_running_on(pyramid: Pyramid, estimate: Estimate) -> Estimate:
     if estimate.credible and run_past_tips(pyramid, estimate.outline):
         return estimate._replace(log_odds=HOPELESS_ODDS, flaw="not a square")
     return estimate
