@@ -43,3 +43,10 @@ def test_a_hard_edged_cursor_is_not_accepted_on_any_texture(seed):
     image = photograph(clouded(seed, 10, 30), noise=3)
     cv2.drawMarker(image, (160, 120), 200, cv2.MARKER_CROSS, 70 + 4 * seed, 3)
     assert not accepted(as_jpeg(image))
+
+
+@pytest.mark.parametrize("scale", [1.1, 1.2, 1.3, 1.4])
+def test_a_bold_letter_is_not_accepted(scale):
+    image = photograph(clouded(0, 5, 5), noise=3)
+    cv2.putText(image, "B", (150, 130), cv2.FONT_HERSHEY_DUPLEX, scale, 0, 6, cv2.LINE_AA)
+    assert not accepted(image)

@@ -264,3 +264,11 @@ def test_a_trace_at_the_centre_comes_first_unless_it_reaches_into_an_indentation
     search._add(Estimate(Square(x, 120, 45, 0).outline(), 10, 0.01, "contrast"))
     search._add(Estimate(Square(160, 120, 35, 0).outline(), -2, 0.02, "not a square"))
     assert [one.sure for one in search.results()] == [False, True][-listed:]
+
+
+@pytest.mark.parametrize("seed", [0, 2, 3])
+def test_a_small_glare_does_not_end_the_search_on_rough_ground(seed):
+    fine, _ = diamond(200, surface=clouded(seed, 5, 35))
+    fine[np.abs(axes(0.4)).sum(axis=0) < 25] = 200
+    (found,) = accepted(photograph(fine, blur_px=1, noise=3))
+    assert np.mean(found.diagonals_px) == pytest.approx(200, abs=2)

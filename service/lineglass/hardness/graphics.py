@@ -1,6 +1,6 @@
-"""Tell what software has burnt into an image from an indentation: a cursor, or the box behind a label.
+"""Tell what software has burnt into an image from an indentation: a cursor, a label's box or a letter.
 
-Both lie along the rows and columns of pixels, as an indentation may. But no lens has softened their edges.
+They lie along the rows and columns of pixels, as an indentation may. But no lens has softened their edges.
 """
 
 import math
@@ -16,6 +16,8 @@ EXACT, NEARLY = 0.005, 0.03
 SLACK_PX = 0.4
 HARD_EDGE = 0.75
 """The share of an edge's height that is climbed within one pixel. A blur of 0.8 px leaves about half."""
+LEAST_HEIGHT = 40
+"""In grey levels. A lower edge counts as this high, since mere grain is hard too."""
 EDGE_REACH_PX = 5
 EVEN_SKEW, EVEN_ROOT = 0.01, 0.13
 SHADE_PLACES, SHADED = 6, 0.85
@@ -29,12 +31,13 @@ STROKE, WRITTEN = 0.25, 0.01
 
 
 def is_cursor(pyramid: Pyramid, ridges: Ridges) -> bool:
-    """Whether a cross is upright and either hard-edged, or exact and even with no facets between its arms."""
+    """Whether a cross is upright and either thin and hard-edged, or exact and even with no facets between its arms."""
     outline, square = ridges.outline, ridges.outline.square()
     off_axis, slack = abs(math.sin(2 * square.angle)) / 2, SLACK_PX / square.radius
     if off_axis > max(NEARLY, slack):
         return False
-    if _are_hard(_profiles(pyramid, (outline.vertices + outline.centre) / 2, outline.vertices - outline.centre)):
+    arms = outline.vertices - outline.centre
+    if ridges.pinned and _are_hard(_profiles(pyramid, outline.vertices - arms / 2, arms)):
         return True
     exact = off_axis < max(EXACT, slack) and outline.skew < EVEN_SKEW + 2 * slack
     return exact and abs(ridges.root - 1) < EVEN_ROOT and not _shows_facets(pyramid, outline)
@@ -66,7 +69,9 @@ def _profiles(pyramid: Pyramid, middles: Floats, courses: Floats) -> Samples:
 
 
 def _are_hard(profiles: Samples) -> bool:
-    return bool(np.median(np.abs(np.diff(profiles)).max(axis=1) / (np.ptp(profiles, axis=1) + 1)) > HARD_EDGE)
+    """By the two hardest of four, since a letter's curves are smoothed."""
+    hardness = np.abs(np.diff(profiles)).max(axis=1) / np.maximum(np.ptp(profiles, axis=1), LEAST_HEIGHT)
+    return bool(np.sort(hardness)[2:].mean() > HARD_EDGE)
 
 
 def _shows_facets(pyramid: Pyramid, outline: Outline) -> bool:

@@ -160,6 +160,8 @@ class Search:
             return True
         distance, first = self._nearest()
         ratio = start.radius / first.radius
+        if ratio > ALIKE and start.holds(first.x, first.y, 1 / ALIKE**2) and score > COMPANY_SCORE:
+            return True  # The first may be only the glare at this one's apex.
         if self._off_centre(start.x, start.y) < distance:
             return ratio > 1 / ALIKE**2 or score > NEIGHBOUR_SCORE
         return score > NEIGHBOUR_SCORE and 0.75 < ratio < 1 / 0.75
