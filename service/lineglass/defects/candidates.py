@@ -11,6 +11,7 @@ from pydantic import Field
 
 from lineglass.defects.network import Network
 from lineglass.defects.stored import Floats, Stored
+from lineglass.defects.view import quantile
 
 DEFECT, STRANGE = 0, 1
 """The networks' outputs: like a taught defect, and foreign to the taught surface."""
@@ -63,9 +64,11 @@ class Rater(Stored):
 def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK) -> Iterator[Seed]:
     """The salient places, best first. The best is given however faint it is, so that every part gets a score."""
     left = _smooth(saliency)
-    ground = max(float(np.median(left[::3, ::3])), FLOOR)
+    ground = max(quantile(left[::3, ::3], 0.5), FLOOR)
     sample = saliency[::2, ::2]
-    clutter = float(np.clip(np.quantile(np.append(sample[sample >= FLOOR], FLOOR), 0.9), *CLUTTER) - np.mean(CLUTTER))
+    clean, stained = CLUTTER
+    clutter = min(quantile(np.append(sample[sample >= FLOOR], FLOOR), 0.9), stained)
+    clutter = max(clutter, clean) - (clean + stained) / 2
     _, peak, _, (x, y) = cv2.minMaxLoc(left)
     while True:
         grown = np.zeros(np.add(left.shape, 2), np.uint8)
@@ -73,7 +76,7 @@ def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK) -> Iterator[Seed]:
         drop = max(min(SEED_DROP, height / 4), min(peak, height / 2))
         cv2.floodFill(left, grown, (x, y), 0, drop, 0, 8 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY)
         inside = grown[1:-1, 1:-1]
-        yield Seed(np.argwhere(inside)[:, ::-1], (x, y), peak, clutter)
+        yield Seed(cv2.findNonZero(inside).reshape(-1, 2), (x, y), peak, clutter)
         left[cv2.dilate(inside, np.ones((5, 5), np.uint8)) > 0] = FLOOR
         _, peak, _, (x, y) = cv2.minMaxLoc(left)
         if peak < min_peak:

@@ -42,9 +42,10 @@ def survey(scene: Scene, rater: Rater, min_strangeness: float) -> tuple[Iterator
     """The part's candidates and its strangers, best first. Each is worked out only when it is asked for."""
     maps = np.where(scene.searched, rater.rate(scene.channels), np.float32(FLOOR - 1))
     candidates = (SeededCandidate(scene, maps[DEFECT], seed, rater) for seed in find_seeds(maps[DEFECT]))
+    strange = find_seeds(maps[STRANGE], min_strangeness) if maps[STRANGE].max() > min_strangeness else ()
     strangers = (
         Stranger(SeededCandidate(scene, maps[STRANGE], seed, rater).pieces(1)[0], seed.peak)
-        for seed in takewhile(lambda seed: seed.peak > min_strangeness, find_seeds(maps[STRANGE], min_strangeness))
+        for seed in takewhile(lambda seed: seed.peak > min_strangeness, strange)
     )
     return candidates, strangers
 

@@ -12,7 +12,7 @@ from lineglass.contours.evolution import Energy, Mask, evolve
 from lineglass.defects.candidates import Seed
 from lineglass.defects.scene import Scene
 from lineglass.defects.stored import Floats
-from lineglass.defects.view import box_around, rescale, shrink, to_grey, to_unit
+from lineglass.defects.view import box_around, quantile, rescale, shrink, to_grey, to_unit
 
 ITERATIONS = 50
 FIRST_SMOOTHNESS = 0.4
@@ -127,7 +127,7 @@ def evidence_of(clip: Clip) -> Floats:
     contrast = contrast_against(colours, around, math.sqrt(len(values)) / 3 + 3 * clip.zoom)
     direction = np.average(contrast[clip.seeded], 0, np.exp((values - peak) / 2))
     along = contrast @ (direction / (np.linalg.norm(direction) + 1e-9))
-    strength = max(float(np.quantile(along[clip.seeded], CORE)), 1e-4)
+    strength = max(quantile(along[clip.seeded], CORE), 1e-4)
     texture = float(np.abs(along[around]).mean()) if around.any() else strength
     trust = strength**2 / (strength**2 + (TEXTURE_WEIGHT * texture) ** 2)
     evidence: Floats = trust * np.clip(along / strength, 0, 1) + SALIENCY_WEIGHT * salient

@@ -76,6 +76,12 @@ def to_unit(image: Image) -> Floats:
     return np.multiply(image, np.float32(1 / np.iinfo(image.dtype).max), dtype=np.float32)
 
 
+def quantile(values: NDArray[Any], share: float) -> float:
+    """The value that `share` of them lie under. NumPy's own takes longer to start than this takes to finish."""
+    rank = int(share * values.size)
+    return float(np.partition(values, rank, axis=None)[rank])
+
+
 def rescale(points: NDArray[Any], factor: float) -> NDArray[np.float64]:
     """Carry (x, y) pixel centres to a grid that is `factor` times as fine."""
     return (np.asarray(points, np.float64) + 0.5) * factor - 0.5
