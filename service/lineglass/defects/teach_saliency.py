@@ -58,6 +58,8 @@ class Variations:
         for index, grafts in zip(donors, cut, strict=True):
             self._grafts[course.folds[index]] += grafts
         self.count = int(np.clip(len(course.images), *VARIATIONS))
+        self.surplus = max(1, len(course.images) // self.count)
+        """This many real images count for one, so that thousands of them do not drown the made-up ones."""
 
     def defective(self, index: int, picture: Picture, random: Generator) -> Iterator[Picture]:
         """A defective image varied, or a good one with defects from its own fold grafted on."""
@@ -83,6 +85,7 @@ def teach_saliency(course: Course, variations: Variations) -> list[Rater]:
         weight, fold = course.weights[index], int(course.folds[index])
         few = math.ceil(RANDOM_CELLS / 4 / variations.count)
         cells = [_sample(picture, DEFECT, math.ceil(RANDOM_CELLS / 2 / len(images)), weight, fold, random)]
+        cells[0].weights[cells[0].targets[:, DEFECT] == 1] /= variations.surplus
         for varied in variations.defective(index, picture, random):
             cells.append(_sample(varied, DEFECT, few, weight, fold, random))
         for varied in variations.varied(index, lambda: picture, MARKED_SHARE, random) if course.good[index] else ():
@@ -92,8 +95,10 @@ def teach_saliency(course: Course, variations: Variations) -> list[Rater]:
 
     def mine(index: int) -> list[Cells]:
         picture, random = course.picture(index), np.random.default_rng([2, index])
-        pictures = [picture, *(variations.varied(index, lambda: picture, 1, random) if course.good[index] else ())]
-        count, own = math.ceil(HARD_CELLS / (len(images) + variations.count)), int(course.folds[index])
+        pictures = [] if index % variations.surplus else [picture]
+        pictures += variations.varied(index, lambda: picture, 1, random) if course.good[index] else ()
+        count = math.ceil(HARD_CELLS / (len(images) / variations.surplus + variations.count))
+        own = int(course.folds[index])
         return [
             Cells(hard, np.zeros((len(hard), 2), np.float32), np.full(len(hard), course.weights[index]), own, fold)
             for each in pictures
