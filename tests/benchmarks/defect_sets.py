@@ -8,8 +8,10 @@ from pathlib import Path
 
 import cv2
 
+from lineglass.defects.inspector import DefectInspector
 from lineglass.defects.labels import read_labelled_folder
 from lineglass.defects.teach import teach
+from lineglass_drivers.images import find_images, read_image
 from lineglass_drivers.scenes.fillets import write_teaching_folder
 from tests.defects.products import PRODUCTS, write_folder
 
@@ -40,6 +42,15 @@ def teaching_of(name):
     cv2.setNumThreads(1)
     images, started_s = read_labelled_folder(folder_of(name) / "teach"), time.thread_time()
     return teach(images, jobs=1), time.thread_time() - started_s
+
+
+def score_of(name, model):
+    """On the set's check/ folder: the defective and good images, detection, false rejects and AUROC."""
+    inspect, folder = DefectInspector(model).inspect, folder_of(name) / "check"
+    results = [{"source": path, **inspect(read_image(path)).model_dump()} for path in find_images([folder])]
+    score = shared_script("score").score_defects(results, folder)[0]
+    shares = f"{score['detection']:.1%}", f"{score['false_rejects']:.1%}", f"{score['auroc']:.3f}"
+    return score["defective"], score["good"], *shares
 
 
 def shared_script(name):

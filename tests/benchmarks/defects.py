@@ -2,10 +2,8 @@
 
 import sys
 
-from lineglass.defects.inspector import DefectInspector
-from lineglass_drivers.images import find_images, read_image
 from tests.benchmarks.defect_recursion import print_recursion
-from tests.benchmarks.defect_sets import REAL, SETS, folder_of, print_table, shared_script, teaching_of
+from tests.benchmarks.defect_sets import REAL, SETS, print_table, score_of, teaching_of
 from tests.benchmarks.defect_speed import print_speed
 from tests.defects.products import PRODUCTS
 
@@ -17,14 +15,10 @@ def interval(rate):
 def print_accuracy(names):
     held_out, checked = [], []
     for name in names:
-        (teaching, seconds), folder = teaching_of(name), folder_of(name) / "check"
+        teaching, seconds = teaching_of(name)
         rates = teaching.detection, teaching.false_rejects
         held_out.append([name, *(rate.total for rate in rates), *map(interval, rates), f"{seconds:.0f} s"])
-        inspect = DefectInspector(teaching.model).inspect
-        results = [{"source": path, **inspect(read_image(path)).model_dump()} for path in find_images([folder])]
-        score = shared_script("score").score_defects(results, folder)[0]
-        shares = f"{score['detection']:.1%}", f"{score['false_rejects']:.1%}", f"{score['auroc']:.3f}"
-        checked.append([name, score["defective"], score["good"], *shares])
+        checked.append([name, *score_of(name, teaching.model)])
     print_table("Cross-validated by part", "Set|Defective|Good|Detection|False rejects|Teaching time", held_out)
     print_table("On other parts", "Set|Defective|Good|Detection|False rejects|AUROC", checked)
 
