@@ -74,12 +74,3 @@ def test_the_papers_features_tell_shape_colour_and_place():
     assert red_disc["red/blue overlap"] < 0.2 < 0.7 < grey_bar["red/blue overlap"]
     distances_px = 4 * np.sinh([red_disc["distance to background"], grey_bar["distance to background"]])
     assert distances_px == pytest.approx([70, 10], abs=3)
-
-
-def test_clutter_is_bounded_so_that_a_widespread_defect_cannot_pass_for_it():
-    def clutter(level):
-        saliency = np.full((40, 40), level, np.float32)
-        saliency[20, 20] = 5
-        return next(find_seeds(saliency)).clutter
-
-    assert clutter(-9) == clutter(-7) < clutter(-5) < clutter(-3) == clutter(4) <= 1.5

@@ -128,6 +128,22 @@ def test_a_minimum_size_needs_a_known_class_and_a_scale():
         DefectRecipe(min_area_mm2={"flaw": 3})
 
 
+@pytest.mark.parametrize("strength", [0.6, 1.0])
+@pytest.mark.parametrize("radius", [35, 60])
+def test_a_stain_over_most_or_all_of_a_part_is_rejected(strength, radius):
+    for seed in range(500, 506):
+        image = tablet(seed, False, [(150, 100)])[0]
+        stained = (cv2.circle(np.zeros((200, 300), np.uint8), (150, 100), radius, 1, -1) > 0) & (image[..., 0] < 130)
+        image[stained] = image[stained] + np.multiply((0, 20, -39), strength)
+        assert inspector("tablet").inspect(image).verdict == "reject"
+
+
+@pytest.mark.parametrize("box", [(110, 60, 80, 80), (0, 70, 300, 60)])
+def test_a_region_of_interest_inside_a_good_part_does_not_make_it_look_hazy_or_odd(box):
+    image = tablet(500, False, [(150, 100)])[0]
+    assert inspector("tablet", region_of_interest=box).inspect(image).reason == Reason.OK
+
+
 def test_only_the_region_of_interest_counts():
     image, mask = cloth(2000, True)
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))

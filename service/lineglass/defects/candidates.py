@@ -27,11 +27,6 @@ SEED_DROP = 2.0
 
 Where the peak stands little above the rest of the part, the seed keeps to its upper slopes.
 """
-CLUTTER = (-6.5, -3.5)
-"""The saliency that a tenth of the cells reach, on a clean part and on a stained or grainy one.
-
-Nothing beyond counts, so that a widespread defect cannot pass for clutter.
-"""
 
 
 @dataclass(frozen=True)
@@ -40,8 +35,6 @@ class Seed:
     """(count, 2) as (x, y) in the scene's maps."""
     place: tuple[int, int]
     peak: float
-    clutter: float
-    """How much more salient than usual the rest of the part is, within the bounds of `CLUTTER`."""
 
 
 class Rater(Stored):
@@ -65,10 +58,6 @@ def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK) -> Iterator[Seed]:
     """The salient places, best first. The best is given however faint it is, so that every part gets a score."""
     left = _smooth(saliency)
     ground = max(quantile(left[::3, ::3], 0.5), FLOOR)
-    sample = saliency[::2, ::2]
-    clean, stained = CLUTTER
-    clutter = min(quantile(np.append(sample[sample >= FLOOR], FLOOR), 0.9), stained)
-    clutter = max(clutter, clean) - (clean + stained) / 2
     _, peak, _, (x, y) = cv2.minMaxLoc(left)
     while True:
         grown = np.zeros(np.add(left.shape, 2), np.uint8)
@@ -76,7 +65,7 @@ def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK) -> Iterator[Seed]:
         drop = max(min(SEED_DROP, height / 4), min(peak, height / 2))
         cv2.floodFill(left, grown, (x, y), 0, drop, 0, 8 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY)
         inside = grown[1:-1, 1:-1]
-        yield Seed(cv2.findNonZero(inside).reshape(-1, 2), (x, y), peak, clutter)
+        yield Seed(cv2.findNonZero(inside).reshape(-1, 2), (x, y), peak)
         left[cv2.dilate(inside, np.ones((5, 5), np.uint8)) > 0] = FLOOR
         _, peak, _, (x, y) = cv2.minMaxLoc(left)
         if peak < min_peak:

@@ -24,6 +24,7 @@ RESPONSES = 9
 RIDGES, TENSOR, EXTREMES = slice(0, 4), slice(4, 7), slice(7, 9)
 GREY_CHANNELS = 112
 COLOUR_CHANNELS = GREY_CHANNELS + 10
+HUES = slice(GREY_CHANNELS, COLOUR_CHANNELS, 5)
 
 
 def describe_cells(view: View, depths: tuple[Floats, Floats]) -> Floats:

@@ -49,7 +49,7 @@ class Exposure(NamedTuple):
     structure: float
     """Contrast at the scale of several cells, over the brightness. Sensor noise has next to none."""
     grain: float
-    """The median contrast of the part's cells. Edges and streaks do not move it, so it shows a slighter haze."""
+    """The median contrast of the part's cells. A few edges or streaks do not move it, so it shows a slighter haze."""
 
 
 class LightLimits(Stored):

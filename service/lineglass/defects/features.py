@@ -33,8 +33,6 @@ COLOUR_FEATURES = (*GREY_FEATURES, "red - green", "red - blue", "green - blue", 
 PEAK = GREY_FEATURES.index("peak saliency")
 DISTANCE = GREY_FEATURES.index("distance to background")
 HISTOGRAM_BINS = 16
-CLUTTER_WEIGHT = 0.7
-"""The same peak means less on a part that is full of faint marks, and more on a clean or hazy one."""
 
 
 def describe_region(segment: Segment, seed: Seed, scene: Scene) -> Floats:
@@ -46,7 +44,7 @@ def describe_region(segment: Segment, seed: Seed, scene: Scene) -> Floats:
     u, v = float(own.mean()) + 0.02, float(around.mean()) + 0.02
     spread_in, spread_out = float(own.std()) + 0.002, float(around.std()) + 0.002
     features = [
-        seed.peak - CLUTTER_WEIGHT * seed.clutter,
+        seed.peak,
         clip.saliency[inside].mean(),
         clip.saliency[ring].mean(),
         math.log(len(seed.cells)),

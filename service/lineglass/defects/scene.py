@@ -73,6 +73,11 @@ class Scene:
         return np.minimum(*self.depths)
 
     @property
+    def on_part(self) -> Mask:
+        """`searched`, whatever the region of interest."""
+        return self.depths[1] >= -RIM_CELLS
+
+    @property
     def origin(self) -> tuple[int, int]:
         return self.box[1].start, self.box[0].start
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lineglass.defects.channels import HUES
 from lineglass.defects.exposure import Exposure, ExposureLimits, are_spoilt, learn_exposure_limits, measure_exposure
 from lineglass.defects.findings import DefectFindings
 from lineglass.defects.part import Blob
@@ -43,10 +44,11 @@ class Appearance(NamedTuple):
 
 
 def appearance_of(scene: Scene, blobs: Sequence[Blob]) -> Appearance:
-    surface = scene.channels.reshape(len(scene.channels), -1) @ scene.searched.astype(np.float32).ravel()
+    part = scene.on_part
+    surface = scene.channels.reshape(len(scene.channels), -1) @ part.astype(np.float32).ravel()
     outline = np.array(blobs[0].shape if blobs else (), np.float32)
-    exposure = measure_exposure(scene.view, scene.box, scene.searched)
-    return Appearance(exposure, surface / max(int(scene.searched.sum()), 1), outline)
+    exposure = measure_exposure(scene.view, scene.box, part)
+    return Appearance(exposure, surface / max(int(part.sum()), 1), outline)
 
 
 class Screen(Stored):
@@ -74,13 +76,16 @@ def learn_screen(good: Sequence[Appearance]) -> Screen:
     caution = 1 + 10 / len(good)
     margin = OUTLINE_MARGIN * caution * (outlines.std(0) + OUTLINE_NOISE)
     mean, gain = surfaces.mean(0), 1 / (surfaces.std(0) + SURFACE_NOISE)
-    oddest = np.sqrt(np.mean(((surfaces - mean) * gain) ** 2, 1).max())
+    deviations = np.abs(surfaces - mean) * gain
+    scales = np.full_like(gain, 1 / max(np.sqrt(np.mean(deviations**2, 1).max()), 1.0))
+    # A part that is stained all over differs in nothing but its hue, so each hue can reach the limit alone.
+    scales[HUES] = np.sqrt(len(gain)) / np.maximum(deviations[:, HUES].max(0), 1.0)
     return Screen(
         exposure=learn_exposure_limits([part.exposure for part in good]),
         outline_low=outlines.min(0) - margin,
         outline_high=outlines.max(0) + margin,
         surface_mean=mean,
-        surface_gain=gain / (SURFACE_MARGIN * caution * max(oddest, 1.0)),
+        surface_gain=gain * scales / (SURFACE_MARGIN * caution),
     )
 
 
