@@ -45,8 +45,7 @@ def test_an_unsure_region_is_decided_by_its_pieces():
     findings = judge(Scripted([piece(-0.5)], [piece(-5), piece(4)]))
     assert findings.reason == Reason.DEFECT
     assert [(r.label, r.defect, r.round) for r in findings.regions] == [("pit", True, 2), ("shadow", False, 2)]
-    odds = (-0.5 + 4) / 2
-    assert findings.regions[0].confidence == pytest.approx(1 / (1 + np.exp(-odds)) - 1 / (1 + np.exp(odds)), abs=1e-3)
+    assert findings.regions[0].confidence == pytest.approx(1 / (1 + np.exp(-4)) - 1 / (1 + np.exp(4)), abs=1e-3)
 
 
 def test_a_region_still_unsure_after_the_last_round_rejects():

@@ -36,48 +36,24 @@ def describe_cells(view: View, depths: tuple[Floats, Floats]) -> Floats:
     return channels
 
 
-def describe_closer(close: View, channels: Floats) -> Floats:
-    """Describe a magnified cutting, given its `channels` in the whole frame.
-
-    Only the fine detail is taken afresh. The other channels need wider surroundings than a cutting has.
-    """
-    levels, shape = _pyramid(close, 5), close.cells.shape[:2]
-    fresh = [
-        plane
-        for index in (0, 1)
-        for plane in _fine_detail(_responses(levels[index], CELL >> index), _enlarge(levels[index + 3], shape))
-    ]
-    return np.array([*fresh, *(_enlarge(plane, shape) for plane in channels[len(fresh) :])])
-
-
-def _black(view: View) -> np.float32:
-    return np.float32(BLACK_LEVEL * float(view.cells.mean()) + 0.004)
-
-
-def _pyramid(view: View, count: int) -> list[Plane]:
-    """The logarithm of the brightness, and its halvings."""
-    levels: list[Plane] = [cv2.GaussianBlur(np.log(view.grey + _black(view)), (3, 3), 0)]
-    while len(levels) < count:
-        levels.append(_halve(levels[-1]))
-    return levels
-
-
 def _planes(view: View, depths: tuple[Floats, Floats]) -> Iterator[Plane]:
-    levels = _pyramid(view, 6)
+    black = np.float32(BLACK_LEVEL * float(view.cells.mean()) + 0.004)
+    levels: list[Plane] = [cv2.GaussianBlur(np.log(view.grey + black), (3, 3), 0)]
+    for _ in range(5):
+        levels.append(_halve(levels[-1]))
     grey = levels[2]
     surrounds = [_enlarge(level, grey.shape) for level in levels[3:]]
     responses = [_responses(level, max(CELL >> index, 1)) for index, level in enumerate(levels[:5])]
 
     for fine, surround in zip(responses[:2], surrounds, strict=False):
         yield from _fine_detail(fine, surround)
-    yield from (np.log(_median(xx + yy) + QUIET**2) for xx, yy, _ in (fine[TENSOR] for fine in responses[:2]))
     for coarse in responses[2:]:
         yield from (_enlarge(plane, grey.shape) for plane in (*_squash(coarse[RIDGES]), *_texture(coarse[TENSOR])))
     yield from _against_grain([level[TENSOR] for level in responses[:3]])
     yield from _shading(grey, surrounds, responses[0][EXTREMES])
     yield from (depth / (np.abs(depth) + reach) for depth in depths for reach in (2, 16))
     if view.cells.shape[2] == 3:
-        yield from _colour(np.log(view.cells + _black(view)))
+        yield from _colour(np.log(view.cells + black))
 
 
 def _fine_detail(responses: Floats, surround: Plane) -> Iterator[Plane]:
@@ -87,6 +63,7 @@ def _fine_detail(responses: Floats, surround: Plane) -> Iterator[Plane]:
     yield from (*ridges, *texture, *_squash(responses[EXTREMES] - surround), *_texture(near))
     yield from (_enlarge(plane, surround.shape) for plane in _texture([_halve(_halve(plane)) for plane in near]))
     yield from (cv2.blur(ridges[index], (size, size)) for index in (0, 3) for size in (3, 15))
+    yield _median(texture[0])
 
 
 def _against_grain(tensors: list[Floats]) -> Iterator[Plane]:

@@ -12,7 +12,7 @@ from lineglass.defects.stored import Floats, Stored, StoredArray, require_shape
 BATCH = 256
 LEARNING_RATE = 6e-3
 WEIGHT_DECAY = 0.1
-INPUT_NOISE = 0.4
+INPUT_NOISE = 0.3
 """In standard deviations of each input. With a few dozen defects to learn from, it stops them being memorised."""
 POSITIVE_SHARE = 0.12
 STAGES = 3

@@ -22,8 +22,6 @@ FIRST_CONFIDENCE = 0.75
 """Under this a region is segmented again, while a round remains."""
 LAST_CONFIDENCE = 0.05
 """The paper's threshold. A region under it after the last round is unsure, and its part is rejected."""
-FIRST_SHARE = 0.5
-"""Of a later round's log odds."""
 SALIENCY_SHARE = 0.3
 """Of a region's log odds. Far from its prototypes a PNN's odds are erratic, while the saliency stays in order."""
 FAINT_PEAK = -5.0
@@ -125,18 +123,10 @@ class Classifier(Stored):
         return opinions
 
 
-def pool(first: float, later: float) -> float:
-    """A piece's log odds, from its own and those of its candidate's first round: the two err in different places."""
-    return FIRST_SHARE * first + (1 - FIRST_SHARE) * later
-
-
 def resolve(candidate: Candidate, classifier: Classifier, rounds: int) -> list[Opinion]:
     """The last round's opinions on the pieces of one candidate, most defective first."""
-    [first] = opinions = classifier.classify(candidate.pieces(1), 1)
-    for round in range(2, rounds + 1):
+    for round in range(1, rounds + 1):
+        opinions = sorted(classifier.classify(candidate.pieces(round), round), key=lambda opinion: -opinion.odds)
         if abs(opinions[0].odds) >= odds_at(FIRST_CONFIDENCE):
             break
-        later = classifier.classify(candidate.pieces(round), round)
-        opinions = [each._replace(odds=pool(first.odds, each.odds)) for each in later]
-        opinions.sort(key=lambda opinion: -opinion.odds)
     return opinions

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lineglass.defects.findings import DefectFindings
 from lineglass.defects.rates import choose_threshold
 from lineglass.defects.recipe import DEFAULT_ROUNDS, DefectRecipe
-from lineglass.defects.recursion import FIRST_SHARE, MAX_SCORE, Classifier, pool
+from lineglass.defects.recursion import MAX_SCORE, Classifier
 from lineglass.defects.screening import NO_PART, learn_screen, overrule, refusal
 from lineglass.defects.search import DOUBT, search
 from lineglass.defects.teach_course import Course
@@ -72,28 +72,23 @@ class Trial:
         trial = replace(self, max_strangeness=max(MIN_STRANGENESS, float(usual)) + STRANGENESS_MARGIN)
         good = self.course.good
         for round in 1, DEFAULT_ROUNDS:
-            odds, densities = trial._weigh(round)
+            odds, densities = self._weigh(round)
             trial = trial._with(round, min_density=float(densities[good].min()) - DENSITY_MARGIN)
             # Good parts that are rejected with this round's threshold out of reach have spent some of the budget.
             lenient = trial._with(round, threshold=np.inf).findings(round)
             spent = good & np.array([each.verdict == "reject" for each in lenient])
             left = max(budget - spent.sum() / good.sum(), MIN_BUDGET_LEFT * budget)
             open_good = good if spent.sum() == good.sum() else good & ~spent
-            threshold = choose_threshold(odds[open_good], odds[~good], left) + DOUBT
-            trial = trial._with(round, threshold=threshold / (1 if round == 1 else 1 - FIRST_SHARE))
+            trial = trial._with(round, threshold=choose_threshold(odds[open_good], odds[~good], left) + DOUBT)
         return trial
 
     def _weigh(self, round: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """For each image, the highest odds and the lowest density if all its candidates went through `round`."""
         odds, densities = np.full(len(self.lessons), -MAX_SCORE), np.zeros(len(self.lessons))
         for index, (lesson, fold) in enumerate(zip(self.lessons, self.course.folds, strict=True)):
-            pairs = [(each.pieces(1)[0], piece) for each in lesson.candidates for piece in each.pieces(round)]
-            if pairs:
-                classifier = self.by_fold[fold]
-                firsts, own = (np.array([piece.features for piece in side]) for side in zip(*pairs, strict=True))
-                own_odds, own_densities = classifier.decider(round).weigh(own)
-                odds[index] = max(map(pool, classifier.first.weigh(firsts)[0], own_odds))
-                densities[index] = own_densities.min()
+            if features := [piece.features for candidate in lesson.candidates for piece in candidate.pieces(round)]:
+                own_odds, own_densities = self.by_fold[fold].decider(round).weigh(np.array(features))
+                odds[index], densities[index] = own_odds.max(), own_densities.min()
         return odds, densities
 
     def _with(self, round: int, **values: float) -> Self:

@@ -20,16 +20,17 @@ ZOOMS = (0.65, 1.6)
 TURNED_SHARE = 0.3
 CONTRASTS = (0.7, 1.25)
 """Down to the haze that the frame rules may let pass."""
-GRAFTS_A_PICTURE = 6
+GRAFTS_A_PICTURE = 3
 GRAFTS_AN_IMAGE = 2
 GRAFT_SIZES = (0.5, 1.4)
-GRAFT_STRETCH = 2.0
-GRAFT_CONTRASTS = (0.45, 1.2)
+GRAFT_CONTRASTS = (0.6, 1.2)
 GRAFT_MARGIN = 10
-RIM_CELLS = 5
+RIM_CELLS = 3
 """A defect this near to the background is grafted as near to it, facing the same way."""
 IN_PLACE_SHARE = 0.15
 """Where the part fills the frame, this share of grafts stay where they were: some defects have their haunts."""
+ZONED_SHARE = 0.5
+"""This share of grafts favour no octave of distance to the background, or corners would hardly see a defect."""
 DARK = 0.016
 """Added before taking ratios of brightness."""
 
@@ -110,33 +111,20 @@ def _inwards(depth: Floats, cell: NDArray[Any]) -> float:
 
 
 def graft_onto(picture: Picture, grafts: Sequence[Graft], random: Generator) -> Picture:
-    """A good part at the working resolution with some of `grafts` on it, turned and reshaped."""
+    """A good part at the working resolution with some of `grafts` on it, turned and resized."""
     pixels = shrink(picture.view.image, picture.view.reduction).copy()
     truth = np.zeros(pixels.shape[:2], np.uint8)
     for choice in random.integers(len(grafts), size=GRAFTS_A_PICTURE):
         graft = grafts[choice]
         cell, angle = _choose_place(graft, picture, random)
-        shape = _turn(angle - graft.inwards) @ _reshape(random) @ _turn(graft.inwards)
-        move = np.column_stack([shape, rescale(cell + picture.scene.origin, CELL) - shape @ graft.anchor])
+        move = cv2.getRotationMatrix2D(graft.anchor, angle, log_uniform(random, *GRAFT_SIZES))
+        move[:, 2] += rescale(cell + picture.scene.origin, CELL) - graft.anchor
         _lay(graft, move, log_uniform(random, *GRAFT_CONTRASTS), pixels, truth)
     return remake(picture, pixels, truth)
 
 
-def _turn(degrees: float) -> NDArray[Any]:
-    return cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2]
-
-
-def _reshape(random: Generator) -> NDArray[Any]:
-    """Resize, stretch and mirror a graft whose x points inwards, so that a chip still opens on the rim."""
-    stretch = math.sqrt(log_uniform(random, 1 / GRAFT_STRETCH, GRAFT_STRETCH))
-    return np.diag(log_uniform(random, *GRAFT_SIZES) * np.array([1 / stretch, stretch * random.choice([-1, 1])]))
-
-
 def _choose_place(graft: Graft, picture: Picture, random: Generator) -> tuple[NDArray[Any], float]:
-    """A cell (x, y) for the anchor, and the angle to turn the graft by.
-
-    Every octave of distance to the background is as likely, or rims and corners would hardly see a defect.
-    """
+    """A cell (x, y) for the anchor, and the angle to turn the graft by."""
     depth = _depth(picture)
     if not picture.blobs and random.random() < IN_PLACE_SHARE:
         return graft.position * depth.shape[::-1] - 0.5, 0.0
@@ -145,7 +133,9 @@ def _choose_place(graft: Graft, picture: Picture, random: Generator) -> tuple[ND
     places = np.argwhere(offset <= offset.min() + 0.5 if at_rim else depth >= min(1, depth.max()))
     first, second = (np.log2(np.abs(each[*places.T]) + 2).astype(int) for each in picture.scene.depths)
     zones = 16 * first + second
-    cell = random.choice(places[zones == random.choice(np.unique(zones))])[::-1]
+    if random.random() < ZONED_SHARE:
+        places = places[zones == random.choice(np.unique(zones))]
+    cell = random.choice(places)[::-1]
     if at_rim:
         return cell, graft.inwards - _inwards(depth, cell)
     return cell, random.uniform(0, 360) if random.random() < 0.5 else random.normal(180 * random.integers(2), 5)
