@@ -17,10 +17,10 @@ class _Staging:
     """Takes the MCAP library's output, so that a failing disk never interrupts the library."""
 
     def __init__(self) -> None:
-        self.pieces: list[bytes] = []
+        self.pieces: list[bytes | bytearray] = []
         self._position = 0
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes | bytearray) -> None:
         self.pieces.append(data)
         self._position += len(data)
 
@@ -45,7 +45,7 @@ class McapFile:
             self._writer.add_attachment(time_ns, time_ns, "model", "application/octet-stream", model)
         for topic, data in messages.items():
             self._writer.add_message(self._channels[topic], time_ns, data, time_ns)
-        self._writer.flush()  # type: ignore[no-untyped-call]
+        self._writer.flush()
         try:
             self._commit()
         except OSError:
@@ -94,7 +94,7 @@ class McapFile:
         self.size += sum(map(len, pieces))
 
     def _end_with_index(self) -> bool:
-        self._writer.finish()  # type: ignore[no-untyped-call]
+        self._writer.finish()
         try:
             self._commit()
         except OSError:
@@ -107,5 +107,5 @@ class McapFile:
         ending = RecordBuilder()
         DataEnd(data_section_crc=0).write(ending)
         Footer(summary_start=0, summary_offset_start=0, summary_crc=0).write(ending)
-        self._staging.write(ending.end() + MCAP0_MAGIC)  # type: ignore[no-untyped-call]
+        self._staging.write(ending.end() + MCAP0_MAGIC)
         self._commit()
