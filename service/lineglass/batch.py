@@ -5,9 +5,8 @@ import os
 import signal
 import sys
 import threading
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -21,6 +20,7 @@ from lineglass.overlay import draw_findings
 from lineglass.recipe import LoadedRecipe
 from lineglass.threads import available_cores
 from lineglass_drivers.errors import InputError
+from lineglass_drivers.futures import results_in_order
 from lineglass_drivers.images import MAX_FILE_BYTES, decode_image, read_image
 
 FILES_A_PROCESS = 16  # fewer do not repay starting one
@@ -51,14 +51,14 @@ def inspect_files(
             yield from _inspect([(path, None)], loaded, overlays)
         return
     with _cluster(cluster) if cluster else _local_pool(processes) as (executor, width):
-        pending: deque[Future[list[Inspected]]] = deque()
-        for start in range(0, len(paths), FILES_A_TASK):
-            files = [(path, _contents(path) if cluster else None) for path in paths[start : start + FILES_A_TASK]]
-            pending.append(executor.submit(_inspect, files, loaded, overlays))
-            if len(pending) > 3 * width:
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+        tasks = (
+            [(path, _contents(path) if cluster else None) for path in paths[start : start + FILES_A_TASK]]
+            for start in range(0, len(paths), FILES_A_TASK)
+        )
+        for done in results_in_order(
+            (executor.submit(_inspect, files, loaded, overlays) for files in tasks), 3 * width
+        ):
+            yield from done
 
 
 def _contents(path: Path) -> bytes | None:

@@ -3,14 +3,12 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Self
 
 from pydantic import model_validator
 
 from lineglass.defects.recipe import DefectRecipe
 from lineglass.hardness.recipe import HardnessRecipe
-from lineglass_drivers.errors import InputError
 from lineglass_drivers.settings import Settings
 
 
@@ -31,7 +29,11 @@ class Recipe(Settings):
 
     def load(self) -> "LoadedRecipe":
         """Read every file that the recipe names."""
-        model = _read_model(self.defects.model) if self.defects and self.defects.model else None
+        model = None
+        if self.defects and self.defects.model:
+            from lineglass.defects.model import read_model_file  # brings in Numba
+
+            _, model = read_model_file(self.defects.model)
         hardness = self.hardness and self.hardness.resolved()
         defects = self.defects and self.defects.model_copy(update={"model": None})
         return LoadedRecipe(Recipe(name=self.name, hardness=hardness, defects=defects), model)
@@ -55,18 +57,6 @@ class LoadedRecipe:
     def hash(self) -> str:
         """Of all that bears on the findings, the model included."""
         return _short_hash(f"{self.recipe.model_dump_json()}{self.model_hash}".encode())
-
-
-def _read_model(path: Path) -> bytes:
-    """The bytes of a model file that is known to be sound."""
-    from lineglass.defects.model import MAX_BYTES, parse_model
-
-    with path.open("rb") as file:
-        model = file.read(MAX_BYTES + 1)
-    if len(model) > MAX_BYTES:
-        raise InputError(f"{path}: over {MAX_BYTES >> 20} MB, so not a model; `lineglass teach` writes one")
-    parse_model(model, str(path))
-    return model
 
 
 def _short_hash(data: bytes) -> str:

@@ -2,9 +2,8 @@
 
 import itertools
 import logging
-from collections import deque
 from collections.abc import Callable, Generator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ import numpy as np
 
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Frame, Unreadable
+from lineglass_drivers.futures import results_in_order
 from lineglass_drivers.images import check_pixels, find_images, read_image
 from lineglass_drivers.recording.entries import Cut, RecordedFrame
 from lineglass_drivers.recording.reader import is_recording, read_recording
@@ -54,14 +54,9 @@ def image_frame(path: Path) -> Frame | Unreadable:
 
 def _image_frames(paths: list[Path], first: int) -> Frames:
     """Decoding a PNG file takes longer than inspecting it, so a few are decoded at once."""
-    decoders, decoding = ThreadPoolExecutor(DECODERS), deque[Future[Frame | Unreadable]]()
+    decoders = ThreadPoolExecutor(DECODERS)
     try:
-        for path in paths[first:]:
-            decoding.append(decoders.submit(image_frame, path))
-            if len(decoding) > DECODERS:
-                yield decoding.popleft().result()
-        while decoding:
-            yield decoding.popleft().result()
+        yield from results_in_order((decoders.submit(image_frame, path) for path in paths[first:]), DECODERS)
     finally:
         decoders.shutdown(wait=False, cancel_futures=True)
 

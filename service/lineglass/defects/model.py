@@ -119,11 +119,19 @@ def _parse_array(data: bytes) -> NDArray[Any]:
 
 
 def read_model(path: Path) -> Model:
+    return read_model_file(path)[0]
+
+
+def read_model_file(path: Path) -> tuple[Model, bytes]:
+    """The model, and the bytes that it was read from."""
     try:
         with Path(path).open("rb") as file:
-            return parse_model(file.read(MAX_BYTES), str(path))
+            data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path}: over {MAX_BYTES >> 20} MB, so not a model; `lineglass teach` writes one")
+    return parse_model(data, str(path)), data
 
 
 def write_model(model: Model, path: Path) -> None:

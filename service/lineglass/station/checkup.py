@@ -138,7 +138,7 @@ def _model(subject: str, recipe: Recipe, *, simulated: bool) -> Check:
         if model_hash := Recipe(defects=recipe.defects).load().model_hash:
             return Check(subject=subject, outcome="ok", finding=f"{recipe.defects.model}, hash {model_hash}")
         problem = "none is named"
-    except (InputError, OSError) as error:
+    except InputError as error:
         problem = str(error)
     return Check(
         subject=subject, outcome="fault", finding=f"{problem}; set defects.model to a file from `lineglass teach`"
