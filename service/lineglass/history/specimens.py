@@ -63,12 +63,12 @@ def save_specimen(database: Database, specimen: Specimen, specimen_id: int | Non
     with database.transaction():
         if specimen.collecting:
             database.execute("UPDATE specimens SET collecting = 0 WHERE collecting")
-        [(saved,)] = database.execute(
+        cursor = database.execute(
             "INSERT INTO specimens VALUES (?, ?, ?)"
-            " ON CONFLICT (id) DO UPDATE SET collecting = excluded.collecting, body = excluded.body RETURNING id",
+            " ON CONFLICT (id) DO UPDATE SET collecting = excluded.collecting, body = excluded.body",
             (specimen_id, specimen.collecting, specimen.model_dump_json(exclude={"collecting"})),
         )
-    return int(saved)
+    return specimen_id or int(cursor.lastrowid or 0)
 
 
 def remove_specimen(database: Database, specimen_id: int) -> None:

@@ -23,10 +23,11 @@ def add_result(database: Database, result: Result, specimen: int | None = None) 
 
 def begin_run(database: Database, station: str, run: str) -> None:
     """Also record a gap after each earlier run of this station that never reached `end_run`."""
-    unended = "DELETE FROM open_runs WHERE station = ? AND run != ? RETURNING run, last_serial"
+    unended = "SELECT run, last_serial FROM open_runs WHERE station = ? AND run != ?"
     for earlier, last_serial in database.execute(unended, (station, run)).fetchall():
         cause = "the run ended without closing its history, so later results may be missing"
         _add_gap(database, earlier, "results", last_serial + 1, None, None, cause)
+        database.execute("DELETE FROM open_runs WHERE run = ?", (earlier,))
     database.execute("INSERT OR IGNORE INTO open_runs VALUES (?, ?, 0)", (run, station))
 
 
