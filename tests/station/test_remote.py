@@ -9,7 +9,15 @@ import pytest
 
 from lineglass.station.keys import make_keys
 from tests.ports import free_port
-from tests.station.rig import LINEGLASS, RunningStation, is_bad, lineglass, simulated_station
+from tests.station.rig import (
+    LINEGLASS,
+    PATIENCE_S,
+    RunningStation,
+    at_python_start,
+    is_bad,
+    lineglass,
+    simulated_station,
+)
 
 STATION_ADDRESS, WORKER_ADDRESS = "10.231.7.1", "10.231.7.2"
 
@@ -83,4 +91,17 @@ def test_a_wrong_key_on_either_side_is_refused_by_name(tmp_path):
         assert "not this station's key" in lineglass("worker", endpoint, "--keys", other).stderr
         shutil.copy(keys / "station.key", other)
         assert "does not know this worker's key" in lineglass("worker", endpoint, "--keys", other).stderr
+    assert station.results == []
+
+
+def test_keys_are_checked_without_an_event_loop_that_can_watch_sockets(tmp_path):
+    """Windows' default loop cannot."""
+    like_windows = "import asyncio\nasyncio.SelectorEventLoop.add_reader = asyncio.AbstractEventLoop.add_reader\n"
+    endpoint, (_, keys) = f"tcp://127.0.0.1:{free_port()}", make_keys(tmp_path / "keys")
+    _, other = make_keys(tmp_path / "other")
+    shutil.copy(keys / "station.key", other)
+    with RunningStation(tmp_path, remote_station(endpoint), env=at_python_start(tmp_path, like_windows)) as station:
+        command = [*LINEGLASS, "worker", endpoint, "--keys", other]
+        refused = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S, check=False)
+    assert "does not know this worker's key" in refused.stderr
     assert station.results == []

@@ -1,11 +1,12 @@
 """The CURVE keys with which a station and its remote workers know each other."""
 
+import asyncio
 import shutil
+import threading
 from pathlib import Path
 
 import zmq
 import zmq.auth
-from zmq.auth.thread import ThreadAuthenticator
 
 from lineglass.station.wire import Socket
 from lineglass_drivers.errors import InputError
@@ -39,9 +40,16 @@ def secure_desk(socket: Socket, folder: Path) -> None:
     """Admit only workers whose public key is a `*.key` file in `folder`."""
     socket.curve_publickey, socket.curve_secretkey = station_keys(folder)
     socket.curve_server = True
-    authenticator = ThreadAuthenticator(socket.context)
+    authenticator = zmq.auth.Authenticator(socket.context)
     authenticator.start()
     authenticator.configure_curve(location=folder)
+
+    # pyzmq's ThreadAuthenticator watches its socket from an event loop, which Windows' default one cannot do.
+    async def answer() -> None:
+        while True:
+            await authenticator.handle_zap_message(authenticator.zap_socket.recv_multipart())
+
+    threading.Thread(target=asyncio.run, args=[answer()], daemon=True).start()
 
 
 def secure_worker(socket: Socket, folder: Path) -> None:
