@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from lineglass.console.board import Board
 from lineglass.console.previews import aid_of
 from lineglass_drivers.scenes.indentations import render_indentations
-from tests.console.rig import indentation_png
+from tests.console.rig import TRIGGERED, ServedStation, indentation_png
 from tests.history.samples import result as sample
 from tests.station.rig import lineglass, lines_of
 
@@ -143,3 +143,14 @@ def test_the_aid_follows_focus_and_clipping_but_not_the_lamp():
     assert blurred.sharpness < 0.8 * sharp.sharpness
     assert dim.sharpness == pytest.approx(sharp.sharpness, rel=0.05)
     assert sharp.white_share < 0.02 < bright.white_share
+
+
+def test_a_reading_from_a_run_without_a_console_keeps_its_own_limits(tmp_path):
+    (tmp_path / "soft.png").write_bytes(indentation_png(520))
+    (tmp_path / "then.toml").write_text(TRIGGERED)
+    replay = "--replay", tmp_path / "soft.png", "--data", tmp_path / "data", "--publish", "tcp://127.0.0.1:*"
+    [then] = lines_of(lineglass("run", tmp_path / "then.toml", *replay, "--json"))
+    with ServedStation(tmp_path, TRIGGERED.replace("min_hv = 650", "min_hv = 400")) as today:
+        placing = {"vertices": then["indentations"][0]["vertices"]}
+        again = today.ready().call("POST", "/api/results/1/reading", json=placing)
+    assert (again["verdict"], again["detail"]) == ("reject", then["detail"])

@@ -66,7 +66,7 @@ def test_csv_gives_local_time_as_the_report_does():
 
 def test_a_corrected_reading_shows_who_why_and_the_original():
     original, corrected = findings(900), findings(600)
-    change = Correction(time=NOW, who="night shift", why="crack at a tip", findings=corrected, recipe_hash="")
+    change = Correction(time=NOW, who="night shift", why="crack at a tip", findings=corrected)
     result = LabResult.of(corrected.model_copy(update={"original": original, "corrections": [change]}))
     html = render_report(Report([result], NOW))
     assert "Corrected by night shift: crack at a tip" in html and "First read as: 900 HV 1" in html

@@ -1,14 +1,12 @@
 """The console's end of the station's messages. Its imports are light, so it listens while the server still loads."""
 
 import time
-from contextlib import closing, suppress
 
 from lineglass.console.board import Board
 from lineglass.console.frames import Frames
 from lineglass.console.metrics import Metrics
 from lineglass.console.shelf import Shelf
-from lineglass.history.database import WRITE_ERRORS, cause_of, open_history
-from lineglass.history.writing import add_recipe
+from lineglass.history.database import WRITE_ERRORS, cause_of
 from lineglass.recipe import LoadedRecipe
 from lineglass.station import messages as m
 from lineglass.station.node import SUPERVISOR, Node
@@ -23,7 +21,6 @@ class Liaison:
         self.metrics = Metrics(node.station, self.board)
         self.shelf = Shelf(node.station.history.folder) if node.station.history else None
         self.trouble = ""
-        self._unstored: list[LoadedRecipe] = []
 
     @property
     def has_recipes(self) -> bool:
@@ -36,15 +33,12 @@ class Liaison:
                 self.metrics.add_result(result)
             case Letter(m.Reported(status=status)):
                 self.board.add_status(status, time.monotonic())
-                self._store_recipes()
             case Letter(m.Picture() | m.PictureGone()):
                 self.frames.answers.put(letter)
             case Letter(m.RecipeCard(number=number) as card, payload):
                 loaded = card.loaded(payload)
                 if number not in self.board.recipes and loaded.model:
                     self._restore_model(number, loaded)
-                if loaded != self.board.recipes.get(number):
-                    self._unstored.append(loaded)
                 self.board.recipes[number] = loaded
 
     def trigger(self) -> None:
@@ -65,12 +59,3 @@ class Liaison:
                 self.use_model(number, restored)
         except (*WRITE_ERRORS, InputError) as error:
             self.trouble = f"recipe {number} uses the station file's model: {cause_of(error)}"
-
-    def _store_recipes(self) -> None:
-        """A reading that is corrected later is judged by the limits of its own day."""
-        if self._unstored and self.shelf:
-            with suppress(*WRITE_ERRORS, InputError), closing(open_history(self.shelf.folder)) as database:
-                database.execute("PRAGMA busy_timeout = 0")  # the next status brings another try
-                while self._unstored:
-                    add_recipe(database, self._unstored[-1])
-                    self._unstored.pop()

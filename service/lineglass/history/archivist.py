@@ -15,6 +15,7 @@ from lineglass.history.images import encode_png, read_source, remove_image, writ
 from lineglass.history.records import ImageFile
 from lineglass.history.retention import tidy
 from lineglass.history.settings import HistorySettings
+from lineglass.recipe import LoadedRecipe
 from lineglass.station.result import Result
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.frame import Image
@@ -52,7 +53,7 @@ class Archivist:
         image_files: Path | None = None,
     ) -> None:
         self._settings, self._station, self._run, self._restarted = settings, station, run, restarted
-        self._entries: deque[Result | Evidence] = deque()
+        self._entries: deque[Result | Evidence | LoadedRecipe] = deque()
         self._pictures: queue.Queue[tuple[Result, Image | None] | None] = queue.Queue()
         self._queued_bytes = self._written_bytes = 0
         self._image_files = image_files
@@ -87,6 +88,10 @@ class Archivist:
     def crowded(self) -> bool:
         """Whether further images may soon find no room."""
         return self._queued_bytes - self._written_bytes > BACKLOG_PIXEL_BYTES / 4
+
+    def add_recipe(self, loaded: LoadedRecipe) -> None:
+        """A reading that is corrected later is judged by the limits of its own day."""
+        self._entries.append(loaded)
 
     def add_result(self, result: Result) -> None:
         self._last_serial = result.serial
@@ -170,6 +175,8 @@ class Archivist:
                     case Evidence(serial, ImageFile() as image):
                         if not writing.add_image(database, self._run, serial, image):
                             remove_image(database.folder, image.file)
+                    case LoadedRecipe():
+                        writing.add_recipe(database, entry)
                     case Result():
                         missing += writing.add_published(database, entry, self._gap_cause)
         for _ in batch:

@@ -24,8 +24,6 @@ class Correction(Record):
     who: str
     why: str
     findings: Findings
-    recipe_hash: str
-    """Of the recipe whose limits judged it."""
 
 
 class StoredResult(Result):

@@ -16,7 +16,7 @@ from lineglass.station.result import Status
 from lineglass.station.settings import Station
 
 HOLD_RESULTS = 256  # unread by the caller, before a replay waits
-RECIPE_HOLDERS = ("recorder", "console", "camera")
+RECIPE_HOLDERS = ("recorder", "history", "console", "camera")
 
 
 class Bulletin:

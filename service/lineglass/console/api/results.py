@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import Field, StringConstraints
 
-from lineglass.console.api.context import Console, History, PathId, TheConsole, TheResult, csv_download, found
+from lineglass.console.api.context import History, PathId, TheConsole, TheResult, csv_download, found
 from lineglass.console.measuring import corrected
 from lineglass.findings import Findings
 from lineglass.hardness.rules import Vertices
@@ -96,19 +96,16 @@ def image(result: TheResult, database: History) -> FileResponse:
 
 
 @router.post("/results/{result_id}/reading", response_model_exclude_none=True)
-def try_vertices(placing: Placing, result: TheResult, database: History, console: TheConsole) -> Findings:
+def try_vertices(placing: Placing, result: TheResult, database: History) -> Findings:
     """What these vertices would give. Nothing is stored."""
-    return corrected(result, placing.vertices, _recipe_of(result, database, console)[1])
+    return corrected(result, placing.vertices, _recipe_of(result, database))
 
 
 @router.post("/results/{result_id}/corrections", response_model_exclude_none=True)
-def correct(placing: SignedPlacing, result: TheResult, database: History, console: TheConsole) -> StoredResult:
+def correct(placing: SignedPlacing, result: TheResult, database: History) -> StoredResult:
     """Store an operator's vertices beside the original. The verdict that went to the PLC is not recalled."""
-    recipe_hash, recipe = _recipe_of(result, database, console)
-    findings = corrected(result, placing.vertices, recipe)
-    correction = Correction(
-        time=datetime.now(UTC), who=placing.who, why=placing.why, findings=findings, recipe_hash=recipe_hash
-    )
+    findings = corrected(result, placing.vertices, _recipe_of(result, database))
+    correction = Correction(time=datetime.now(UTC), who=placing.who, why=placing.why, findings=findings)
     with database.transaction():
         add_correction(database, result.id, correction)
     return found(get_result(database, result.id), "such result")
@@ -127,9 +124,5 @@ def evidence_path(database: Database, result: StoredResult) -> Path:
     return found(path if path and path.is_file() else None, "image of this result")
 
 
-def _recipe_of(result: StoredResult, database: Database, console: Console) -> tuple[str, Recipe]:
-    """The result's own, or for a run that had no console to store it, today's of the same number."""
-    if recipe := get_recipe(database, result.recipe_hash):
-        return result.recipe_hash, recipe
-    loaded = console.recipe(result.recipe_number)
-    return loaded.hash, loaded.recipe
+def _recipe_of(result: StoredResult, database: Database) -> Recipe:
+    return found(get_recipe(database, result.recipe_hash), "record of the recipe that judged this result")

@@ -8,7 +8,7 @@ import cv2
 from lineglass.history.archivist import Archivist
 from lineglass.priority import LOW, give_way
 from lineglass.station import wire
-from lineglass.station.messages import Picture, PictureGone, PictureWanted, Published, Stop
+from lineglass.station.messages import Picture, PictureGone, PictureWanted, Published, RecipeCard, Stop
 from lineglass.station.node import Node
 from lineglass.station.result import Result
 from lineglass.station.wire import Letter
@@ -44,6 +44,8 @@ class Clerk:
                 self._settle(taken.frame, wire.pixels_of(picture, payload))
             case Letter(PictureGone(frame=frame)):
                 self._settle(frame, None)
+            case Letter(RecipeCard() as card, payload):
+                self._archivist.add_recipe(card.loaded(payload))
             case Letter(Stop(finished=True)):
                 self.patience_s = FINISH_S
         self._ask()
