@@ -7,6 +7,7 @@ from lineglass_drivers.errors import InputError
 from tests.station.rig import CONFIG
 
 GOOD = '[camera]\nkind = "simulated"\n\n[hardness]\nmin_hv = 600\n'
+WATCHING = '[camera]\nkind = "folder"\npath = "images"\n[hardness]\n'
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +53,8 @@ def test_an_example_reads_the_same_as_notepad_saves_it(read, file):
         (GOOD.replace("min_hv = 600", '[plc]\nprotocol = "modbus"'), "PLC link needs hardness limits"),
         (GOOD + "[belt]", "defect inspector alone"),
         ('[camera]\nkind = "folder"\npath = "."\n[defects]\n[belt]', "a watched folder cannot tell"),
+        (WATCHING + '[history]\nfolder = "images/../images/kept"', "lies in the watched folder"),
+        (WATCHING + '[console]\nteaching_folders = { 1 = "images" }', "lies in the watched folder"),
         ('[camera]\nkind = "simulated"', "nothing to inspect"),
         ("[hardness]", "camera: is missing"),
         (GOOD.encode("utf-16"), "save it as UTF-8"),
@@ -60,6 +63,19 @@ def test_an_example_reads_the_same_as_notepad_saves_it(read, file):
 def test_a_mistake_is_refused_with_its_place(read, text, words):
     with pytest.raises(InputError, match=f"station.toml.*{words}"):
         read(text)
+
+
+def test_a_history_may_lie_beside_or_above_the_watched_folder(read):
+    for folder in ("images-history", "."):
+        assert read(WATCHING + f'[history]\nfolder = "{folder}"').history
+
+
+def test_no_message_quotes_the_password(read):
+    assert read(GOOD + "[console]\npassword = 12345678").console.password == "12345678"
+    for typed in ("open-sesame", '"open\\sesame"'):
+        with pytest.raises(InputError, match=r"line 7.*single quotes") as refusal:
+            read(GOOD + f"[console]\npassword = {typed}\n")
+        assert "sesame" not in str(refusal.value)
 
 
 def test_paths_count_from_the_station_files_folder(read):

@@ -10,7 +10,7 @@ class ConsoleSettings(Settings):
     """The address to listen on. Any but loopback needs a password."""
     port: int | None = Field(None, ge=1, le=65535)
     """By default 8080, or another if that one is taken."""
-    password: str | None = Field(None, repr=False)
+    password: str | None = Field(None, repr=False, coerce_numbers_to_str=True)
     """For browsers, and as the API's bearer token. LINEGLASS_CONSOLE_PASSWORD in the environment replaces it."""
     hostnames: tuple[str, ...] = ()
     """Further names or addresses by which the page is reached, such as a proxy's."""

@@ -1,6 +1,8 @@
 """The tables of a station file."""
 
+import os
 import re
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -123,3 +125,20 @@ class Station(Settings):
         if self.pairs_by_time and 3 * self.timing.pairing_ms > self.timing.deadline_ms:
             raise ValueError("with a hardware trigger, timing.deadline_ms must be at least three times pairing_ms")
         return self
+
+    @model_validator(mode="after")
+    def _watches_none_of_its_own_images(self) -> Self:
+        written = [self.history.folder] if self.history else []
+        written += self.console.teaching_folders.values() if self.console else []
+        for folder in written:
+            if self.camera.kind == "folder" and _absolute(folder).is_relative_to(_absolute(self.camera.path)):
+                raise ValueError(
+                    f"{folder} lies in the watched folder, where the images that the station stores would be "
+                    "taken for new parts; name a folder outside it"
+                )
+        return self
+
+
+def _absolute(path: Path) -> Path:
+    """Without asking the disk: every process checks its station as it starts, and a share may be down."""
+    return Path(os.path.abspath(path))  # noqa: PTH100

@@ -47,6 +47,8 @@ def _read_toml(path: Path) -> tuple[dict[str, Any], str]:
 def _syntax_hint(text: str, error: tomllib.TOMLDecodeError) -> str:
     place = re.search(r"line (\d+)", str(error))
     line = text.split("\n")[int(place[1]) - 1].strip() if place else ""
+    if "password" in line:  # messages end up in logs
+        return ": put the password in single quotes"
     if "\\" in line:
         return f": {line} (put a path with backslashes in single quotes)"
     if re.search(r"=\s*\d+,\d", line):
