@@ -53,3 +53,10 @@ def test_the_log_gives_each_block_its_own_history(tmp_path):
     with pytest.raises(InputError, match="line 1"):
         log_check(log, checked())
     assert log.read_text() == "other\n"
+
+
+def test_the_same_readings_on_a_later_day_are_no_new_check(tmp_path):
+    log, check = tmp_path / "checks.jsonl", checked()
+    log_check(log, check)
+    assert log_check(log, check.model_copy(update={"time": NOW.replace(day=2)})) == [check]
+    assert len(log.read_text().splitlines()) == 1

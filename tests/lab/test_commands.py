@@ -107,3 +107,27 @@ def test_an_endless_limit_is_refused(lineglass):
 def test_mistakes_get_a_message(lineglass, arguments, cause):
     done = lineglass(*arguments.split(), stdin=lines(600))
     assert done.returncode == 1 and cause in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_reading_that_two_files_hold_counts_once_as_last_corrected(lineglass, tmp_path):
+    def stored(hv, hour, **fields):
+        return json.dumps(json.loads(findings(hv).as_json()) | {"time": f"2026-03-01T{hour}:00:00Z", **fields}) + "\n"
+
+    (tmp_path / "a.jsonl").write_text(lines(600, 610) + lines(600, 610, 620))
+    assert json.loads(lineglass("series", "a.jsonl", "--json").stdout)["n"] == 3
+    (tmp_path / "old.jsonl").write_text(stored(600, 10) + stored(900, 11))
+    (tmp_path / "new.jsonl").write_text(stored(630, 11, corrections=[{"who": "A", "why": "crack"}]) + stored(600, 12))
+    series = json.loads(lineglass("series", "new.jsonl", "old.jsonl", "--json").stdout)
+    assert (series["n"], series["mean_hv"]) == (3, pytest.approx(610, abs=0.1))
+
+
+@pytest.mark.parametrize(
+    "command", ["measure --csv", "report --output", "block-check --block-hv 600 --report", "history --data . --csv"]
+)
+def test_a_forgotten_output_name_costs_no_image(lineglass, tmp_path, command):
+    """As in `lineglass measure --csv *.png`."""
+    for name in ("a.png", "b.png"):
+        cv2.imwrite(tmp_path / name, micrometer(40))
+    done = lineglass(*command.split(), "a.png", *["b.png"] * ("history" not in command))
+    assert done.returncode == 1 and "would overwrite a.png" in done.stderr
+    assert (tmp_path / "a.png").read_bytes() == (tmp_path / "b.png").read_bytes()

@@ -11,7 +11,7 @@ import typer
 from lineglass.cli.output import printable
 from lineglass.findings import Findings
 from lineglass.hardness.recipe import HardnessRecipe
-from lineglass.lab.results import Tally, in_number_order, parse_results
+from lineglass.lab.results import LabResult, Tally, each_once, in_number_order, parse_results
 from lineglass_drivers.errors import InputError
 
 RESULT_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson"})
@@ -28,7 +28,7 @@ def gather_results(
         raise InputError("give either images or files of results, not both")
     if measuring:
         raise InputError("stored results keep their own scale and load: leave out --um-per-px and --load")
-    return in_number_order([result for path in stored for result in _read_results(path)])
+    return in_number_order(each_once(result for path in stored for result in _read_results(path)))
 
 
 def _measure(paths: Sequence[Path], recipe: HardnessRecipe, jobs: int | None) -> list[Findings]:
@@ -75,7 +75,7 @@ def finish(results: Sequence[Findings], *, succeeded: bool = True) -> None:
         raise typer.Exit(1)
 
 
-def _read_results(path: Path) -> Sequence[Findings]:
+def _read_results(path: Path) -> list[LabResult]:
     name = "standard input" if str(path) == "-" else str(path)
     with io.TextIOWrapper(sys.stdin.buffer if str(path) == "-" else path.open("rb"), encoding="utf-8-sig") as lines:
         return parse_results(lines, name)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from lineglass.cli.options import check_html
 from lineglass_drivers.errors import InputError
 
 Results = Annotated[
@@ -17,7 +18,9 @@ Results = Annotated[
 MinHv = Annotated[float | None, Option(help="The lower tolerance limit.")]
 MaxHv = Annotated[float | None, Option(help="The upper tolerance limit.")]
 Data = Annotated[Path | None, Option(metavar="DIR", help="The history's folder, for the pictures of its results.")]
-ReportFile = Annotated[Path | None, Option("--report", metavar="FILE", help="Also write a report as one HTML file.")]
+ReportFile = Annotated[
+    Path | None, Option("--report", metavar="FILE", callback=check_html, help="Also write a report as one HTML file.")
+]
 Details = Annotated[
     list[str] | None,
     Option(

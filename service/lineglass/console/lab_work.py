@@ -9,7 +9,7 @@ from lineglass.history.records import StoredResult
 from lineglass.history.specimens import Specimen
 from lineglass.judgement import Record
 from lineglass.lab import figures, report
-from lineglass.lab.block_check import BlockCheck, check_block, history_up_to, read_checks
+from lineglass.lab.block_check import BlockCheck, as_logged, check_block, history_up_to, read_checks
 from lineglass.lab.case_depth import CHD_LIMIT_HV, CaseDepth, case_hardening_depth, core_hardness, nitriding_depth
 from lineglass.lab.series import Series, summarise_series
 from lineglass.lab.traverse import Traverse, parse_depths
@@ -93,8 +93,8 @@ def _block(specimen: Specimen, results: Sequence[StoredResult], folder: Path) ->
     """A check is dated by its last reading."""
     if specimen.block is None:
         raise InputError("give the block's certified hardness")
-    check = check_block(results, specimen.block, results[-1].time)
     logged = read_checks(folder / BLOCK_LOG)
+    check = as_logged(check_block(results, specimen.block, results[-1].time), logged)
     checks = history_up_to(check, logged)
     return Evaluation(
         block_checks=checks,

@@ -95,11 +95,16 @@ def read_checks(log: Path) -> list[BlockCheck]:
 def log_check(log: Path, check: BlockCheck) -> list[BlockCheck]:
     """Add a check to a log of JSON lines, unless it is there already. Returns its `history_up_to`."""
     logged = read_checks(log)
-    if check not in logged:
+    if (check := as_logged(check, logged)) not in logged:
         unfinished_line = logged and not log.read_bytes().endswith(b"\n")
         with log.open("a", encoding="utf-8") as file:
             file.write("\n" * bool(unfinished_line) + check.model_dump_json() + "\n")
     return history_up_to(check, logged)
+
+
+def as_logged(check: BlockCheck, logged: Sequence[BlockCheck]) -> BlockCheck:
+    """The same images, measured again later, are no new check: they keep the time of their first."""
+    return next((one for one in logged if one == check.model_copy(update={"time": one.time})), check)
 
 
 def history_up_to(check: BlockCheck, logged: Sequence[BlockCheck]) -> list[BlockCheck]:

@@ -1,7 +1,7 @@
 """The results that lab work starts from, and which of them count."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -105,6 +105,16 @@ def in_number_order(results: Sequence[Findings]) -> list[Findings]:
     decimals, wholes = ({name: _numbers_apart(name, number) for name in sources} for number in (_DECIMAL, _WHOLE))
     keys = wholes if len(set(decimals.values())) < len(set(wholes.values())) else decimals
     return sorted(results, key=lambda result: keys[result.source])
+
+
+def each_once(results: Iterable[LabResult]) -> list[LabResult]:
+    """Exports may overlap, and an image may be measured twice. Of a stored result, the most corrected form stands."""
+    kept: dict[object, LabResult] = {}
+    for result in results:
+        key = result.source, result.time or (result.reading and result.reading.vertices)
+        if key not in kept or len(result.corrections or ()) >= len(kept[key].corrections or ()):
+            kept[key] = result
+    return list(kept.values())
 
 
 def file_name(source: str) -> str:

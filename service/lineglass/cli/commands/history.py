@@ -16,7 +16,9 @@ def command(
     part: Annotated[str | None, Option(help="A part id, or an image's file name.")] = None,
     specimen: Annotated[int | None, Option(help="The number of a specimen, as the page shows it.")] = None,
     gaps: Annotated[bool, Option("--gaps", help="List what the history missed, in place of results.")] = False,
-    csv: Annotated[Path | None, Option("--csv", metavar="FILE", help="Write CSV in place of printing.")] = None,
+    csv: Annotated[
+        Path | None, Option("--csv", metavar="FILE", callback=o.check_csv, help="Write CSV in place of printing.")
+    ] = None,
     decimal_comma: o.DecimalComma = False,
     as_json: o.Json = False,
 ) -> None:

@@ -9,7 +9,7 @@ from lineglass.cli import options as o
 
 def command(
     paths: lo.Results,
-    output: Annotated[Path, Option(metavar="FILE", help="The HTML file to write.")],
+    output: Annotated[Path, Option(metavar="FILE", callback=o.check_html, help="The HTML file to write.")],
     um_per_px: o.UmPerPx = None,
     load: o.Load = None,
     station: o.StationFile = None,
