@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
-from lineglass.station.recorded import Recorded
+from lineglass.findings import Findings
+from lineglass.station.recorded import Recorded, Verdict
 from lineglass_drivers.errors import InputError
+from lineglass_drivers.frame import Frame
 from lineglass_drivers.recording.writer import RecordingWriter
 from tests.station.faults import Line
 from tests.station.rig import CONFIG, HARDNESS, RunningStation, lineglass, lines_of, simulated_station
@@ -87,3 +90,17 @@ def test_a_recording_without_frames_is_refused(tmp_path):
         writer.write_trigger(1, 0.0)
     with pytest.raises(InputError, match="holds no frames"):
         Recorded(tmp_path / "run.mcap")
+
+
+def test_a_triggered_part_that_overtook_a_free_frame_is_replayed_once(tmp_path):
+    """A trigger takes its place among the verdicts at once, ahead of a frame that is still on its way."""
+    with RecordingWriter(tmp_path / "run.mcap") as writer:
+        for frame in range(3):
+            writer.write_frame(frame, Frame(np.zeros((4, 4), np.uint8), "camera", 0.0))
+        for part_id, frame, reason in ((41, 1, "ok"), (1, 0, "ok"), (42, None, "lost"), (2, 2, "ok")):
+            then = Verdict(reason=reason, run="", part_id=part_id, source="camera", recipe_hash="", frame=frame)
+            writer.write_result(then.model_dump_json())
+    recorded, good = Recorded(tmp_path / "run.mcap"), Findings(source="camera", reason="ok")
+    replayed = [one for place in range(3) for one in recorded.match(place, good, "")]
+    shown = {one.recorded and one.recorded.part_id: one.findings.reason for one in replayed}
+    assert (len(replayed), shown) == (4, {1: "ok", 41: "ok", 42: "lost", 2: "ok"})

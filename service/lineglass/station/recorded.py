@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -74,9 +75,10 @@ class Recorded:
         if not frames:
             raise InputError(f"{path}: holds no frames")
         self._slack = BELT_SLACK_FRAMES if self.heading and self.heading.belt else 0
-        self._verdicts = deque(
-            (places.get((v.run, v.frame if v.crossing_frame is None else v.crossing_frame)), v) for v in verdicts
-        )
+        placed = [(places.get((v.run, v.frame if v.crossing_frame is None else v.crossing_frame)), v) for v in verdicts]
+        # A triggered part may have overtaken a free frame. Parts with no frame keep their turns.
+        by_frame = iter(sorted((pair for pair in placed if pair[0] is not None), key=itemgetter(0)))
+        self._verdicts = deque(pair if pair[0] is None else next(by_frame) for pair in placed)
 
     def match(self, place: int, findings: Findings, recipe_hash: str) -> Iterator[Replayed]:
         """Yield the recorded parts up to the frame at `place`, and then that frame's own."""
