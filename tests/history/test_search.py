@@ -1,6 +1,9 @@
+import errno
+import os
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -77,3 +80,15 @@ def test_a_newer_format_is_refused(tmp_path):
         newer.execute("PRAGMA user_version = 99")
     with pytest.raises(InputError, match="version 99"):
         open_history(tmp_path)
+
+
+@pytest.mark.parametrize(("code", "raised"), [(errno.EROFS, InputError), (errno.ENOSPC, OSError)])
+def test_a_read_only_place_is_refused_and_a_full_disk_may_pass(tmp_path, monkeypatch, code, raised):
+    """Under the systemd unit, the station file's own folder is read-only."""
+
+    def mkdir(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(Path, "mkdir", mkdir)
+    with pytest.raises(raised, match=os.strerror(code)):
+        open_history(tmp_path / "history", create=True)

@@ -1,5 +1,6 @@
 """The SQLite file of a history: its tables, and how it is opened."""
 
+import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -68,7 +69,9 @@ def open_history(folder: Path, *, create: bool = False) -> Database:
     if create:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-        except (PermissionError, FileExistsError, NotADirectoryError, FileNotFoundError) as error:
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO):
+                raise
             raise InputError(f"{folder}: cannot keep a history there: {error.strerror}") from error
     elif not path.is_file():
         raise InputError(f"{folder}: holds no history; `lineglass run --data DIR` keeps one")
