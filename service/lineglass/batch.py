@@ -16,7 +16,7 @@ import cv2
 
 from lineglass.findings import Findings, failure
 from lineglass.inspection import Inspector
-from lineglass.overlay import draw_findings
+from lineglass.overlay import draw_findings, jpeg_of
 from lineglass.recipe import LoadedRecipe
 from lineglass.threads import available_cores
 from lineglass_drivers.errors import InputError
@@ -83,7 +83,7 @@ def _inspect(files: list[File], loaded: LoadedRecipe, overlays: bool) -> list[In
             done.append(Inspected(failure(str(path), str(error))))
             continue
         findings = inspector.inspect(image, str(path))
-        jpeg = cv2.imencode(".jpg", draw_findings(image, findings))[1].tobytes() if overlays else None
+        jpeg = jpeg_of(draw_findings(image, findings)) if overlays else None
         done.append(Inspected(findings, jpeg))
     return done
 

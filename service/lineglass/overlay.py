@@ -14,6 +14,7 @@ from lineglass_drivers.frame import Image
 Colour = tuple[int, int, int]
 GREEN, AMBER, RED, BLUE = (90, 220, 60), (0, 190, 255), (60, 60, 255), (255, 190, 90)
 SUBPIXEL_BITS = 4
+JPEG_SIDE_PX = 65_500  # the longest that the format takes
 
 
 def eight_bit(image: Image) -> Image:
@@ -24,6 +25,15 @@ def displayable(image: Image) -> Image:
     """A fresh 8-bit BGR copy."""
     image = eight_bit(image)
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image.copy()
+
+
+def jpeg_of(image: Image, longest_side_px: int = JPEG_SIDE_PX, quality: int = 95) -> bytes:
+    """Of an 8-bit image, reduced if it is larger."""
+    height, width = image.shape[:2]
+    if (reduction := longest_side_px / max(height, width)) < 1:
+        size = max(1, round(width * reduction)), max(1, round(height * reduction))
+        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def draw_findings(image: Image, findings: Findings) -> Image:

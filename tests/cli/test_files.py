@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import cv2
+import numpy as np
 import psutil
 import pytest
 from distributed import LocalCluster
@@ -83,6 +84,12 @@ def test_table_csv_and_overlays(images, tmp_path):
     assert [float(row["hv"]) for row in rows] == pytest.approx([700, 700], rel=0.02)
     drawn = [cv2.imread(str(file)).astype(int) for file in (tmp_path / "drawn").glob("*/*.jpg")]
     assert [(image[..., 1] - image[..., 2] > 60).any() for image in drawn] == [True, True]
+
+
+def test_a_line_scan_too_long_for_jpeg_gets_a_reduced_overlay(tmp_path):
+    cv2.imwrite(tmp_path / "strip.png", np.full((8, 70_000), 128, np.uint8))
+    assert lineglass("measure", "strip.png", "--overlays", "drawn", cwd=tmp_path).returncode == 0
+    assert cv2.imread(tmp_path / "drawn/strip.png.overlay.jpg").shape[1] == 65_500
 
 
 @pytest.mark.parametrize(
