@@ -1,5 +1,6 @@
 """The commands that a new user meets first."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -71,3 +72,11 @@ def test_doctor_checks_a_lab_file_that_has_no_camera(tmp_path):
     lines = lines_of(lineglass("doctor", tmp_path / "lab.toml", "--json"))
     assert [line["outcome"] for line in lines] == ["ok", "fault"]
     assert "hardness.load" in lines[1]["finding"]
+
+
+def test_a_genicam_library_that_does_not_load_is_explained(tmp_path):
+    (tmp_path / "genicam.py").write_text("raise ImportError('libpython3.11.so.1.0: cannot open shared object file')")
+    for command in ("doctor", "cameras"):
+        done = lineglass(command, cwd=tmp_path, env={**os.environ, "PYTHONPATH": str(tmp_path)})
+        assert "needs Python's shared library" in done.stdout + done.stderr
+        assert "Traceback" not in done.stderr

@@ -48,9 +48,11 @@ def check_recipe(recipe: Recipe, number: int = FIRST_RECIPE, *, simulated: bool 
 
 
 def check_producers(cti: Path | None = None, serial: str | None = None, *, needed: bool = False) -> Check:
-    from lineglass_drivers.cameras.genicam.producers import survey
-
     bad: Literal["fault", "warning"] = "fault" if needed else "warning"
+    try:
+        from lineglass_drivers.cameras.genicam.producers import survey
+    except InputError as error:
+        return Check(subject="camera", outcome=bad, finding=str(error))
     try:
         with survey(cti) as found:
             cameras = [camera for camera in found.cameras if serial in (None, camera.serial)]
