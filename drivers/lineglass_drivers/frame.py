@@ -22,6 +22,8 @@ class Frame:
     """Frames that the camera took since the previous one and that never arrived whole."""
     recorded_s: float | None = None
     """When it was taken by the clock of its recording, video or simulated belt. Things move by this clock."""
+    exposed_after_s: float | None = None
+    """Where `taken_s` is only its arrival: a time, on the same clock, before which its exposure had not begun."""
 
 
 @dataclass(frozen=True)

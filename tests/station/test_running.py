@@ -6,7 +6,10 @@ import cv2
 import pytest
 
 from lineglass_drivers.reasons import Reason
+from lineglass_drivers.recording.entries import RecordedFrame, RecordedTrigger
+from lineglass_drivers.recording.reader import read_recording
 from lineglass_drivers.scenes.indentations import render_indentations
+from tests.drivers.cameras.support import viky_cti
 from tests.station.rig import (
     CONFIG,
     FAULT,
@@ -137,6 +140,20 @@ def test_a_file_that_was_saved_before_a_trigger_does_not_answer_it(tmp_path, plc
         shown = plc.inspect(7)
         station.next_accept()
     assert (shown.part_id, shown.verdict, shown.reason) == (7, 2, 23)
+
+
+def test_a_trigger_passes_over_the_frames_that_a_free_running_camera_had_under_way(tmp_path, plc):
+    camera = f"[camera]\nkind = 'genicam'\ncti = '{viky_cti()}'\nserial = '0'\nnodes.AcquisitionFrameRate = 10.0\n"
+    text = f"workers = 1\n{camera}{HARDNESS}[timing]\npairing_ms = 20000\ndeadline_ms = 60000"
+    with RunningStation(tmp_path, text, "--record", tmp_path / "a.mcap", *plc.options) as station:
+        station.ready()
+        plc.arm()
+        plc.write(101, 60_000)
+        [result] = station.until(lambda: [result for result in station.results if result["part_id"] == 60_000])
+    entries = list(read_recording(tmp_path / "a.mcap"))
+    [trigger] = [entry for entry in entries if isinstance(entry, RecordedTrigger)]
+    later = [e.number for e in entries if isinstance(e, RecordedFrame) and e.frame.taken_s >= trigger.at_s]
+    assert later.index(result["frame"]) >= 3
 
 
 def test_a_port_that_is_taken_stops_the_start_with_its_cause(tmp_path, plc):

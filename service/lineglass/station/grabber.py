@@ -101,16 +101,19 @@ class Grabber(threading.Thread):
             raise CameraError(f"no frame for {self._silence_s:g} s")
 
     def _claim(self, frame: Frame | Unreadable) -> int | None:
-        """A trigger cannot fire a camera that runs by itself, so it takes the first frame after it."""
+        """A trigger cannot fire a camera that runs by itself, so it takes the first frame surely exposed after it."""
         while self._waiting or not self.triggers.empty():
             trigger = self._waiting or self.triggers.get()
-            delay_s = frame.taken_s - trigger.at_s if isinstance(frame, Frame) else 0
-            self._waiting = trigger if delay_s < 0 else None
-            if delay_s < 0:
-                break
-            if delay_s <= self._pairing_s:
+            self._waiting = None
+            if isinstance(frame, Unreadable):
                 return trigger.ticket
-            self._miss(trigger, Reason.UNPAIRED, "the camera took no frame close to this trigger")
+            if frame.taken_s - trigger.at_s > self._pairing_s:
+                self._miss(trigger, Reason.UNPAIRED, "no frame surely exposed after this trigger came in pairing_ms")
+            elif (frame.taken_s if frame.exposed_after_s is None else frame.exposed_after_s) >= trigger.at_s:
+                return trigger.ticket
+            else:
+                self._waiting = trigger
+                break
         return None
 
     def _serve_trigger(self) -> None:

@@ -1,6 +1,8 @@
 """A GenICam camera behind the common interface."""
 
+import math
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -19,6 +21,9 @@ POLL_S = 0.001
 PRESENCE_S = 0.5
 """How long a camera may be idle before it is asked whether it is still there."""
 
+FRAMES_UNDER_WAY = 3
+"""Exposure, readout and transfer overlap, and each may take a whole frame period."""
+
 
 class GenicamCamera(Camera):
     origin = GenicamSettings.origin
@@ -32,6 +37,7 @@ class GenicamCamera(Camera):
         self._losses = LossCounter()
         self._reported_incomplete = 0
         self._arrivals = 0
+        self._arrived_s = deque([-math.inf] * FRAMES_UNDER_WAY, FRAMES_UNDER_WAY)
         self._trigger_is_open = False
         self._heard_s = 0.0
 
@@ -91,11 +97,13 @@ class GenicamCamera(Camera):
     def _account_for(self, delivery: Delivery, arrival_s: float) -> Frame | Unreadable | None:
         self._trigger_is_open = False
         self._arrivals += 1
+        exposed_after_s = self._arrived_s[0]
+        self._arrived_s.append(arrival_s)
         source = f"{self._serial}#{self._arrivals if delivery.frame_id is None else delivery.frame_id}"
         if delivery.pixels is not None:
             lost = self._losses.lost_before(delivery.frame_id) - self._reported_incomplete
             self._reported_incomplete = 0
-            return Frame(delivery.pixels, source, arrival_s, delivery.bit_depth, lost)
+            return Frame(delivery.pixels, source, arrival_s, delivery.bit_depth, lost, exposed_after_s=exposed_after_s)
 
         self._losses.note_incomplete()
         if self._settings.trigger == "free":
