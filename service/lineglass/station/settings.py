@@ -19,7 +19,7 @@ from lineglass_drivers.plc.settings import PlcSettings
 from lineglass_drivers.recording.settings import RecordingSettings
 from lineglass_drivers.settings import Settings, SettingsPath
 
-FIRST_RECIPE = 1
+NO_RECIPE, FIRST_RECIPE = 0, 1
 MAX_WORKERS = 64
 MAX_PORT = 65535
 DELIVERY_MS = 15

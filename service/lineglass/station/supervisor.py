@@ -11,6 +11,7 @@ from typing import Self
 
 from lineglass.recipe import LoadedRecipe
 from lineglass.station import messages as m
+from lineglass.station.bookmark import Bookmark
 from lineglass.station.bulletin import RECIPE_HOLDERS, Bulletin
 from lineglass.station.cookbook import Cookbook
 from lineglass.station.crew import Crew, Member
@@ -21,7 +22,7 @@ from lineglass.station.outlet import Outlet
 from lineglass.station.part_flow import PartFlow
 from lineglass.station.recorded import Recorded
 from lineglass.station.result import Result
-from lineglass.station.settings import Station
+from lineglass.station.settings import FIRST_RECIPE, Station
 from lineglass.station.wire import Letter, has_mail
 from lineglass_drivers.errors import InputError
 from lineglass_drivers.plc.handshake import JUDGE_SILENCE_S
@@ -41,6 +42,7 @@ class Supervisor:
     """A running station, while used as a context manager. Iterating over it yields each result.
 
     `recorded` is the recording being replayed; with `as_recorded`, each frame is inspected by its own recipe.
+    With a `bookmark`, the station starts on the recipe that was last active.
     """
 
     def __init__(
@@ -51,14 +53,14 @@ class Supervisor:
         record_file: Path | None = None,
         recorded: Recorded | None = None,
         as_recorded: bool = False,
+        bookmark: Bookmark | None = None,
     ) -> None:
-        self.station, self._record_file = station, record_file
+        self.station, self._record_file, self._bookmark = station, record_file, bookmark
         self._recipe_changes = recorded.recipe_changes if recorded and as_recorded else {}
         self._run = secrets.token_hex(6)
         self._mailbox = Mailbox(secrets.token_hex(16))
-        self._cookbook = Cookbook(recipes)
+        self._cookbook = Cookbook(recipes, bookmark.recall() if bookmark else FIRST_RECIPE)
         self._ledger = Ledger(frames_are_parts=station.frames_are_parts)
-        self._ledger.recipe_hash = self._cookbook.active.hash
         self._outlet = Outlet(station, self._run, self._mailbox, self._cookbook, recorded)
         names = _process_names(station, record_file)
         self._crew = Crew(names, self._plan, stuck_s=2 * station.timing.deadline_ms / 1000)
@@ -100,6 +102,9 @@ class Supervisor:
 
     def _main(self) -> None:
         try:
+            if (number := self._cookbook.number) > FIRST_RECIPE:
+                self._outlet.notice(f"{self.station.name} goes on with recipe {number}, which was last active")
+            self._apply_recipe()
             self._loop()
         except BaseException as error:
             self._error = error
@@ -152,6 +157,8 @@ class Supervisor:
 
     def _apply_recipe(self) -> None:
         self._ledger.recipe_hash, self._ledger.blocked = self._cookbook.active.hash, self._cookbook.fault
+        if self._bookmark:
+            self._bookmark.keep(self._cookbook.number, self._outlet.notice)
         self._bulletin.share_active_recipe()
 
     def _on_joined(self, member: Member) -> None:

@@ -1,23 +1,19 @@
 """Remember across restarts which files of a watched folder have their verdict."""
 
-import hashlib
 import os
 import sqlite3
 from collections.abc import Mapping
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from lineglass_drivers.cameras.folder.scanning import Stamp
 from lineglass_drivers.errors import InputError
+from lineglass_drivers.state import state_path
 
 VERSION = 1
 
 
 def default_ledger_path(folder: Path) -> Path:
-    """Outside the folder, which may be read-only. Links are not followed, so it is the same while a share is down."""
-    digest = hashlib.sha256(os.fsencode(os.path.normcase(os.path.normpath(folder.absolute())))).hexdigest()
-    return user_state_path("lineglass", appauthor=False) / "watched" / f"{digest[:16]}.sqlite"
+    return state_path("watched", folder, ".sqlite")
 
 
 class Ledger:

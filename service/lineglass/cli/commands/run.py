@@ -27,6 +27,7 @@ def command(
     from lineglass.cli.output import Printer
     from lineglass.cli.overrides import camera_with, station_with, with_model
     from lineglass.cli.stations import load_recipes, run_until_stopped
+    from lineglass.station.bookmark import Bookmark
     from lineglass.station.recorded import Recorded
     from lineglass.station.station_file import read_station
     from lineglass.station.supervisor import Supervisor
@@ -41,5 +42,7 @@ def command(
 
     recorded = Recorded(camera.path) if camera.kind == "replay" and is_recording(camera.path) else None
     printer = Printer(as_json=as_json)
-    run_until_stopped([Supervisor(station, recipes, record_file=record, recorded=recorded)], printer.show)
+    bookmark = None if camera.origin == "replay" else Bookmark(station_file, recipes)
+    supervisor = Supervisor(station, recipes, record_file=record, recorded=recorded, bookmark=bookmark)
+    run_until_stopped([supervisor], printer.show)
     printer.finish(strict=camera.origin == "replay")

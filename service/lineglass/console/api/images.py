@@ -17,6 +17,7 @@ from lineglass.history.search import Id, get_result
 from lineglass.history.specimens import get_specimen
 from lineglass.judgement import Record
 from lineglass.station.result import Result
+from lineglass.station.settings import NO_RECIPE
 from lineglass_drivers.images import decode_image
 
 router = APIRouter(tags=["lab"])
@@ -54,6 +55,8 @@ async def inspect_image(upload: Annotated[Upload, Query()], request: Request, co
 
 def _inspect(console: Console, upload: Upload, content: bytes) -> Measured:
     number = console.board.recipe_number if upload.recipe is None else upload.recipe
+    if number == NO_RECIPE:
+        raise HTTPException(409, "no recipe is active; select one on the Live page")
     loaded = under_conditions(console.recipe(number), upload.name, upload)
     image = decode_image(content, upload.name)
     findings = console.bench.inspector(loaded).inspect(image, upload.name)
