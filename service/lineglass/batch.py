@@ -2,18 +2,21 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
-from contextlib import contextmanager
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from ctypes import Array, c_char
+from functools import lru_cache, partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import cv2
 
+from lineglass.cluster import map_on_cluster
 from lineglass.findings import Findings, failure
 from lineglass.inspection import Inspector
 from lineglass.overlay import draw_findings, jpeg_of
@@ -29,6 +32,9 @@ MOST_PROCESSES = 61 if sys.platform == "win32" else 1024  # a pool on Windows ta
 
 File = tuple[Path, bytes | None]
 """With its contents, for a host that cannot see the path."""
+
+_pool = SimpleNamespace()
+"""What a process of the local pool was given at its start."""
 
 
 class Inspected(NamedTuple):
@@ -46,19 +52,20 @@ def inspect_files(
 ) -> Iterator[Inspected]:
     """A file that cannot be read yields findings with an `error`, and the rest go on."""
     processes = min(jobs or available_cores(), len(paths) // FILES_A_PROCESS, MOST_PROCESSES)
-    if cluster is None and processes <= 1:
+    if not cluster and processes <= 1:
         for path in paths:
             yield from _inspect([(path, None)], loaded, overlays)
         return
-    with _cluster(cluster) if cluster else _local_pool(processes) as (executor, width):
-        tasks = (
-            [(path, _contents(path) if cluster else None) for path in paths[start : start + FILES_A_TASK]]
-            for start in range(0, len(paths), FILES_A_TASK)
-        )
-        for done in results_in_order(
-            (executor.submit(_inspect, files, loaded, overlays) for files in tasks), 3 * width
-        ):
-            yield from done
+    tasks = (
+        [(path, _contents(path) if cluster else None) for path in paths[start : start + FILES_A_TASK]]
+        for start in range(0, len(paths), FILES_A_TASK)
+    )
+    for done in (
+        map_on_cluster(cluster, partial(_inspect, overlays=overlays), tasks, loaded)
+        if cluster
+        else _map_on_cores(processes, tasks, loaded, overlays)
+    ):
+        yield from done
 
 
 def _contents(path: Path) -> bytes | None:
@@ -88,12 +95,17 @@ def _inspect(files: list[File], loaded: LoadedRecipe, overlays: bool) -> list[In
     return done
 
 
-@contextmanager
-def _local_pool(processes: int) -> Iterator[tuple[Executor, int]]:
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), initializer=_follow_parent)
+def _map_on_cores(
+    processes: int, tasks: Iterable[list[File]], loaded: LoadedRecipe, overlays: bool
+) -> Iterator[list[Inspected]]:
+    context, others = multiprocessing.get_context("spawn"), set(multiprocessing.active_children())
+    # A model among a process's own arguments would fill the pipe, and each start would wait for the one before.
+    pickled = pickle.dumps(loaded)
+    shared = context.RawArray("c", len(pickled))
+    shared.raw = pickled
+    pool = ProcessPoolExecutor(processes, context, initializer=_join_pool, initargs=(shared,))
     try:
-        yield pool, processes
+        yield from results_in_order((pool.submit(_inspect_in_pool, files, overlays) for files in tasks), 3 * processes)
     except BrokenExecutor:
         raise InputError("a worker process was ended, perhaps for lack of memory; try fewer --jobs") from None
     finally:
@@ -102,8 +114,8 @@ def _local_pool(processes: int) -> Iterator[tuple[Executor, int]]:
         pool.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end when it does."""
+def _join_pool(shared: Array[c_char]) -> None:
+    """Take the recipe, leave Ctrl-C to the parent, and end when it does."""
 
     def end_with(parent: multiprocessing.process.BaseProcess) -> None:
         parent.join()
@@ -111,19 +123,8 @@ def _follow_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with, args=[multiprocessing.parent_process()], daemon=True).start()
+    _pool.loaded = pickle.loads(shared.raw)
 
 
-@contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
-    try:
-        from distributed import Client
-    except ModuleNotFoundError:
-        raise InputError('--cluster needs an extra: pip install "lineglass[cluster]"') from None
-    try:
-        client = Client(address, timeout=10)
-    except ValueError:
-        raise InputError(
-            f"expected a Dask scheduler's address such as tcp://192.168.0.20:8786, not {address!r}"
-        ) from None
-    with client:
-        yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))
+def _inspect_in_pool(files: list[File], overlays: bool) -> list[Inspected]:
+    return _inspect(files, _pool.loaded, overlays)

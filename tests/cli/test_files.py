@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack, contextmanager
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ import lineglass as api
 from lineglass.defects.simulated_model import simulated_model_path
 from lineglass_drivers.scenes.fillets import render_fillet
 from lineglass_drivers.scenes.indentations import render_indentations
-from tests.station.rig import LINEGLASS, is_gone, lineglass, lines_of, wait_for
+from tests.station.rig import LINEGLASS, PATIENCE_S, at_python_start, is_gone, lineglass, lines_of, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +54,60 @@ def test_one_core_all_cores_and_a_cluster_give_the_same_lines_in_name_order(imag
     assert indentations(lineglass("measure", images, "--jobs", "2", "--json")) == alone
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         assert indentations(lineglass("measure", images, "--cluster", cluster.scheduler_address, "--json")) == alone
+
+
+@contextmanager
+def dask_worker(cluster, env=()):
+    before = len(cluster.scheduler.workers)
+    command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address, "--host", "127.0.0.1"]
+    with subprocess.Popen(
+        [*command, "--no-nanny", "--no-dashboard", "--nthreads=1"], env=os.environ | dict(env)
+    ) as worker:
+        try:
+            wait_for(lambda: len(cluster.scheduler.workers) > before)
+            yield worker
+        finally:
+            worker.kill()
+
+
+@pytest.fixture
+def cluster():
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def other_release(tmp_path):
+    return at_python_start(tmp_path, "import lineglass\nlineglass.__version__ = '0.0.1'")
+
+
+def test_a_cluster_with_no_workers_or_another_release_is_refused(images, cluster, other_release):
+    idle = lineglass("measure", images, "--cluster", cluster.scheduler_address, "--json")
+    with dask_worker(cluster, other_release):
+        older = lineglass("measure", images, "--cluster", cluster.scheduler_address, "--json")
+    for done, words in (idle, "no workers; start some"), (older, "has Lineglass 0.0.1"):
+        assert (done.returncode, done.stdout) == (1, "")
+        assert words in done.stderr
+        assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("relieved", [False, True])
+def test_a_cluster_that_loses_its_workers_or_gains_another_release_ends_the_run(
+    images, cluster, other_release, relieved
+):
+    command = [*LINEGLASS, "measure", *[str(images)] * 200, "--cluster", cluster.scheduler_address, "--json"]
+    with ExitStack() as running:
+        first = running.enter_context(dask_worker(cluster))
+        batch = running.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE))
+        running.callback(batch.kill)
+        assert batch.stdout.readline()
+        if relieved:
+            running.enter_context(dask_worker(cluster, other_release))
+        first.kill()
+        _, errors = batch.communicate(timeout=PATIENCE_S)
+    assert batch.returncode == 1
+    assert (b"joined later has Lineglass 0.0.1" if relieved else b"no workers; start some") in errors
+    assert b"Traceback" not in errors
 
 
 def test_bad_files_are_named_and_the_rest_go_on(images, tmp_path):
