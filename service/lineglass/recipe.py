@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 from pydantic import model_validator
@@ -51,12 +51,18 @@ class LoadedRecipe:
 
     @cached_property
     def model_hash(self) -> str | None:
-        return None if self.model is None else _short_hash(self.model)
+        return None if self.model is None else _model_hash(self.model)
 
     @cached_property
     def hash(self) -> str:
         """Of all that bears on the findings, the model included."""
         return _short_hash(f"{self.recipe.model_dump_json()}{self.model_hash}".encode())
+
+
+@lru_cache(1)
+def _model_hash(model: bytes) -> str:
+    """Each image with typed conditions has a recipe of its own, around the same model."""
+    return _short_hash(model)
 
 
 def _short_hash(data: bytes) -> str:

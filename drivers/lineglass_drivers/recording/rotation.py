@@ -10,11 +10,10 @@ from pathlib import Path
 
 from lineglass_drivers.recording.layout import SUFFIX
 from lineglass_drivers.recording.records import written_by_lineglass
-from lineglass_drivers.recording.settings import RecordingSettings
+from lineglass_drivers.recording.settings import MB, RecordingSettings
 
 log = logging.getLogger(__name__)
 
-MB = 1_000_000
 RESERVE_BYTES = 500 * MB
 """Of the disk, left to the history and the system."""
 

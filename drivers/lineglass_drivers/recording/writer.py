@@ -13,8 +13,8 @@ from lineglass_drivers.frame import Frame, Unreadable
 from lineglass_drivers.recording.entries import RecordedRecipe
 from lineglass_drivers.recording.layout import Topic, encode_image
 from lineglass_drivers.recording.mcap_file import McapFile
-from lineglass_drivers.recording.rotation import MB, begin_next_file
-from lineglass_drivers.recording.settings import RecordingSettings
+from lineglass_drivers.recording.rotation import begin_next_file
+from lineglass_drivers.recording.settings import MB, RecordingSettings
 
 ENTRY_OVERHEAD_BYTES = 300
 """An upper bound on what MCAP adds to an entry, its share of the index included."""

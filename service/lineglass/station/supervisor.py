@@ -55,6 +55,8 @@ class Supervisor:
         as_recorded: bool = False,
         bookmark: Bookmark | None = None,
     ) -> None:
+        if station.recording and not record_file:
+            station.recording.check_room_for(max(len(loaded.model or b"") for loaded in recipes.values()))
         self.station, self._record_file, self._bookmark = station, record_file, bookmark
         self._recipe_changes = recorded.recipe_changes if recorded and as_recorded else {}
         self._run = secrets.token_hex(6)

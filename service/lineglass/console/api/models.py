@@ -1,5 +1,6 @@
 """Improve a defect model: mark stored images, teach again, and switch."""
 
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -79,7 +80,7 @@ def model_state(number: PathId, console: TheConsole) -> ModelState:
     loaded = _defect_recipe(console, number)
     state = ModelState(
         model_hash=loaded.model_hash,
-        kinds=_model(loaded).kinds,
+        kinds=_kinds(loaded),
         progress=console.classroom.progress.get(number),
         outcome=_outcome(console, number),
         switches=console.shelf.switches(number),
@@ -133,6 +134,13 @@ def _defect_recipe(console: Console, number: int) -> LoadedRecipe:
     return loaded
 
 
+@cache
+def _kinds(loaded: LoadedRecipe) -> list[str]:
+    """The Model page keeps asking, for each recipe."""
+    return _model(loaded).kinds
+
+
+@lru_cache(1)
 def _model(loaded: LoadedRecipe) -> "Model":
     from lineglass.defects.model import parse_model  # brings in Numba, which a hardness station's page does without
 
