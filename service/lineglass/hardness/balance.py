@@ -16,8 +16,8 @@ from lineglass.hardness.sides import Sides
 # Standard errors: the least, and what is added for each unit of evidence short of a clean edge's.
 TIP_ERROR_PX, FAINT_TIP_ERROR, CLEAN_TIP = 0.25, 0.08, 0.6
 SIDE_ERROR, FAINT_SIDE_ERROR, CLEAN_SIDE = 0.005, 0.12, 0.5
-CUSP = 0.006
-"""How far all eight lines may stand off their sides together."""
+CUSP, CUSP_PX = 0.006, 0.6
+"""How far all eight lines may stand off their sides together: as a share, and in pixels for the rounding by blur."""
 RIDGE_ERROR = 0.022
 """How far a vertex may lie beside a clear ridge."""
 STRAY_OUTSIDE, STRAY_INSIDE = 2.2, 5.0
@@ -48,7 +48,7 @@ def balance(tips: Outline, support: Floats, sides: Sides, ridges: Outline | None
     square, bows = tips.square(), (sides.outline.bows / tips.side).repeat(2)
     faintness = np.maximum(CLEAN_SIDE - np.abs(sides.edges).repeat(2), 0)
     side_variances = SIDE_ERROR**2 + (FAINT_SIDE_ERROR * faintness) ** 2 + (bows - bows.sum() / 8) ** 2
-    by_sides = np.linalg.inv(np.diag(side_variances) + CUSP**2)
+    by_sides = np.linalg.inv(np.diag(side_variances) + CUSP**2 + (CUSP_PX / square.radius) ** 2)
     precision, pull = by_sides + _SQUARENESS, by_sides @ _offsets(sides.outline, square)
     if ridges:
         precision, pull = precision + _ON_RIDGES, pull + _ON_RIDGES @ _offsets(ridges, square)

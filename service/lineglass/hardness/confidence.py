@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lineglass.hardness.estimate import GROSS_ERROR, STAR_DOUBT, SURE_ODDS, WORST_DOUBT, Estimate
+from lineglass.hardness.fold import Fold
 from lineglass.hardness.likeness import Likeness
 from lineglass.hardness.outline import Band
 from lineglass.hardness.ridges import RESOLVED_PX, Ridges, ramp
@@ -52,6 +53,10 @@ TRUE_MISFIT = (0.015, 0.035)
 """A picture that fits as well as the first is right, whatever the lines say. From the second it must agree."""
 CLOSE_MISFIT = 0.055
 """A picture of an indentation that fits better than this is evidence enough of one."""
+TAPER, UNSEEN_RIDGE = (0.74, 0.62), 0.12
+"""A bright ridge that weakens this much on its way out has no sharp end, and runs on unseen by this share of itself."""
+LEAST_FOLD = 3.0
+"""The strength from which a folded side is no chance."""
 ENDLESS = 1.4
 """Thin lines that run this far past four clean sides are a reticle or cracks, and say nothing of the tips."""
 
@@ -134,28 +139,51 @@ def weigh_sides(
     vouched = ramp(diagonal, 50, 100) if ridges.clear else 0
     # Bowed sides meet at a slant, which matters less where each is seen clearly right up to the tip.
     unseen = 0.5 + 0.5 * ramp(evidence.least_support, SHARP_SUPPORT, TRACE_OF_SUPPORT)
+    shape_doubt = math.hypot(
+        2.5 * _over(lines.skew, MOST_SKEW) if edges[0] > CLEAN_EDGE and evidence.clarity < CLEAR_ARM else 0,
+        0.9 * _over(blur, USUAL_BLUR),
+        _over(overrun, 1.06) if ridges.clear and ridges.clutter.max() < 1.2 and not reticle else 0,
+    )
     doubt = math.hypot(
+        shape_doubt,
         _least_doubt(diagonal),
         0.026 * _over(CLEAN_SUPPORT, evidence.least_support),
         0.5 * _over(TRACE_OF_SUPPORT, evidence.mean_support),
         (0.53 - 0.36 * vouched) * _over(CLEAN_EDGE, sum(edges) / 4),
         _lost_side_doubt(sides, tips),
         0.5 * unseen * _over(bow, USUAL_BOW),
-        2.5 * _over(lines.skew, MOST_SKEW) if edges[0] > CLEAN_EDGE and evidence.clarity < CLEAR_ARM else 0,
-        0.9 * _over(blur, USUAL_BLUR),
         (0.75 - 0.3 * vouched) * (lines.diagonal / diagonal - 1),
         0.47 * (sides.outline.diagonal / diagonal - 1),
-        _over(overrun, 1.06) if ridges.clear and ridges.clutter.max() < 1.2 and not reticle else 0,
     )
     misshapen = evidence.skew + evidence.pile_up > 0.025
     flaw = "focus" if blur > USUAL_BLUR else "not a square" if misshapen else "contrast"
-    return Estimate(balanced, log_odds, doubt, flaw, blur=blur, bright=bool(sides.edges.sum() < 0))
+    return Estimate(
+        balanced, log_odds, doubt, flaw, blur=blur, bright=bool(sides.edges.sum() < 0), shape_doubt=shape_doubt
+    )
 
 
 def weigh_cracks(estimate: Estimate, tip_width_px: float) -> Estimate:
     """A crack hides the point of a tip, and draws the lines out along itself by about its own width."""
     hidden = _over(tip_width_px, SHARP_PX) / estimate.outline.diagonal
     return estimate._replace(doubt=math.hypot(estimate.doubt, hidden))
+
+
+def weigh_fold(fold: Fold, estimate: Estimate) -> Estimate:
+    """Move an estimate towards the folded side, as far as that is the surer of the two.
+
+    Ridges that end within a side have faded before the tips, however sharp their ends looked.
+    """
+    if fold.strength < LEAST_FOLD:
+        return estimate
+    folded = fold.outline
+    gap, bow = folded.diagonal / estimate.outline.diagonal - 1, abs(float(folded.bows[0])) / folded.side
+    if folded.bows[0] > 2 * MOST_PILE_UP * folded.side:
+        return estimate._replace(log_odds=0, flaw="not a square")
+    before = math.hypot(estimate.doubt, 2 * gap) if estimate.by_ridges else estimate.doubt
+    own = math.hypot(0.012, 2.4 / folded.diagonal, 0.09 / fold.strength, 0.5 * _over(bow, 0.04), estimate.shape_doubt)
+    share = before**2 / (before**2 + own**2)
+    doubt = math.hypot(min(own, before), 2 * share * (1 - share) * gap)
+    return estimate._replace(outline=estimate.outline.scaled(1 + share * gap), doubt=doubt)
 
 
 def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
@@ -189,12 +217,15 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
         - 4.3
     )
     # A thin ridge that fades may run on unseen.
+    unseen = UNSEEN_RIDGE * ramp(ridges.taper, *TAPER) if ridges.bright else 0
     line_doubt, star_doubt = math.hypot(0.008, 0.14 * fade), math.hypot(STAR_DOUBT, 0.05 * fade)
     doubt = math.hypot(
         line_doubt + ridges.breadth * (star_doubt - line_doubt),
         math.hypot(0.55, 2 * ridges.error_px) / diagonal,
         (0.025 if ridges.pinned else 0.05 - 0.025 * ridges.breadth) * clutter,
         0.4 * _over(clutter, QUIET_PAST_LINE if ridges.bright else QUIET_PAST_STAR),
+        1.2 * unseen,
+        2.5 * _over(skew, MOST_SKEW),
         0.2 * _over(CLEAR_ARM, min(clarity)),
         0.15 * _over(max(clarity) - min(clarity), UNEVEN_ARMS),
         0 if ridges.pinned or not agree else 2 * _over(by_sides.blur, STAR_BLUR),
@@ -202,7 +233,7 @@ def weigh_ridges(ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
         (1 - ridges.breadth) * (0.05 if sides_show and not confirmed else _over(skew, 0.02)),
     )
     flaw = "not a square" if skew > 2 * USUAL_SKEW else "contrast"
-    return Estimate(ridges.outline, log_odds, min(doubt, WORST_DOUBT), flaw, by_ridges=True)
+    return Estimate(ridges.outline.scaled(1 + unseen), log_odds, min(doubt, WORST_DOUBT), flaw, by_ridges=True)
 
 
 def weigh_likeness(likeness: Likeness, estimate: Estimate) -> Estimate:

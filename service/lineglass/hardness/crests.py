@@ -33,8 +33,7 @@ _CRESTS = ((_CRESTS - _CRESTS.mean(axis=0)) / WIDTHS[:, None]).reshape(2 * REACH
 
 def pin_ends(pyramid: Pyramid, guess: Outline, bright: bool) -> tuple[Outline, float]:
     """The outline through the crests' ends, and the standard error of its mean diagonal in pixels."""
-    radius, arms = guess.diagonal / 2, guess.vertices - guess.vertices[[2, 3, 0, 1]]
-    arms /= np.hypot(*arms.T)[:, None]
+    radius, arms = guess.diagonal / 2, guess.arms
     apex = guess.vertices[0] + arms[0] * ((guess.vertices[1] - guess.vertices[0]) @ arms[0])
     window, pitch = max(WINDOW * radius, WINDOW_PX), max(PITCH * radius, PITCH_PX)
     ends = apex + arms[:, None] * (radius + window * np.array([[-1], [1]]))

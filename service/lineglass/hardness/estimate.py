@@ -39,6 +39,8 @@ class Estimate(NamedTuple):
     """Of its sides, beyond that of a well-focused image, as a share of their length."""
     bright: bool = False
     """Whether its sides are mostly brighter within than without."""
+    shape_doubt: float = 0
+    """The part of the doubt that clearer edges would not remove."""
 
     @property
     def sure(self) -> bool:
@@ -53,9 +55,13 @@ class Estimate(NamedTuple):
         """Whether it is surely an indentation of about this size, if not closely enough to be `ok`."""
         return self.log_odds >= SURE_ODDS and self.doubt <= 2 * MOST_DOUBT
 
+    @property
+    def not_gross(self) -> float:
+        """The chance that its diagonal is within `GROSS_ERROR`, if it is an indentation."""
+        return math.erf(GROSS_ERROR / (self.doubt / 1.96) / math.sqrt(2))
+
     def report(self) -> Indentation:
         present = 1 / (1 + math.exp(min(-self.log_odds, 50)))
-        not_gross = math.erf(GROSS_ERROR / (self.doubt / 1.96) / math.sqrt(2))
         first, second = self.outline.diagonals
         return Indentation(
             status="ok" if self.sure else "review",
@@ -63,7 +69,7 @@ class Estimate(NamedTuple):
             vertices=self.outline.vertices.round(3).tolist(),
             diagonals_px=(round(first, 3), round(second, 3)),
             uncertainty_px=round(self.doubt * self.outline.diagonal, 2),
-            confidence=round(present * not_gross * self.whole, 3),
+            confidence=round(present * self.not_gross * self.whole, 3),
             whole=self.whole,
         )
 

@@ -11,8 +11,10 @@ from lineglass.hardness.pyramid import Floats, Pyramid, Samples
 from lineglass.hardness.ridges import Ridges
 from lineglass.hardness.shapes import Outline
 
-EXACT, NEARLY = 0.005, 0.03
+EXACT, NEARLY, ROUGHLY = 0.005, 0.03, 0.1
 """How far a line is off a row or column, in radians."""
+MARGIN = 0.15
+"""The share of the frame, at each edge, in which software puts its labels."""
 SLACK_PX = 0.4
 HARD_EDGE = 0.75
 """The share of an edge's height that is climbed within one pixel. A blur of 0.8 px leaves about half."""
@@ -43,10 +45,17 @@ def is_cursor(pyramid: Pyramid, ridges: Ridges) -> bool:
     return exact and abs(ridges.root - 1) < EVEN_ROOT and not _shows_facets(pyramid, outline)
 
 
-def is_label(pyramid: Pyramid, outline: Outline) -> bool:
-    """Whether a square is upright, hard-edged and written on."""
+def is_label(pyramid: Pyramid, outline: Outline, blank: bool) -> bool:
+    """Whether a square is upright, hard-edged and written on.
+
+    Resizing softens edges and bleaches writing. So in the frame's margin, it is enough that an upright square is
+    `blank`: bright, with no ridges.
+    """
     square = outline.square()
-    if abs(math.cos(2 * square.angle)) / 2 > NEARLY or outline.side < LEAST_LABEL_PX:
+    off_axis = abs(math.cos(2 * square.angle)) / 2
+    if blank and off_axis < ROUGHLY and np.abs(np.divide(outline.centre, pyramid.size) - 0.5).max() > 0.5 - MARGIN:
+        return True
+    if off_axis > NEARLY or outline.side < LEAST_LABEL_PX:
         return False
     ends = outline.ends
     profiles = _profiles(pyramid, ends.mean(axis=1), ends[:, 1] - ends[:, 0])

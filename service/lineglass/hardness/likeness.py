@@ -72,9 +72,9 @@ def fit_likeness(pyramid: Pyramid, guess: Outline, most_misfit: float) -> Likene
         return None
     vertices = pose[:BOW].reshape(4, 2)
     outline = Outline((vertices - reach) * pitch + centre, np.full(4, pose[BOW] * pitch))
-    outwards = (vertices - vertices[[2, 3, 0, 1]]).ravel() * pitch / (2 * outline.diagonal)
+    outwards = outline.arms.ravel() / 2
     noise = misfit * 2 * math.sqrt(math.pi) * MISFIT_SIGMA
-    error = noise * math.sqrt(max(outwards @ covariance[:BOW, :BOW] @ outwards, 0))
+    error = noise * math.sqrt(max(float(outwards @ covariance[:BOW, :BOW] @ outwards), 0))
     return Likeness(outline, misfit / strength, error * pitch, float(pose[BLUR]) * pitch)
 
 

@@ -59,6 +59,8 @@ SETTLED = 0.012
 LEAST_CLARITY = 0.3
 CLEAR_CROSS = 0.55
 """The clarity of its weakest arm from which a cross is trusted for its place and angle."""
+ROUND = 0.8
+"""The share of its clarity that a true cross never keeps when it is turned."""
 LEAST_RADIUS_PX = 10
 
 
@@ -71,6 +73,8 @@ class Ridges(NamedTuple):
     """From 0 for thin lines to 1 for a broad star."""
     root: float
     """The arms' strength near the apex, against their middles'. The corners of a blurred square have none there."""
+    taper: float
+    """Their strength just short of their ends, against that near the apex."""
     bright: bool
     """Whether they are brighter than what lies beside them."""
     clarity: Floats
@@ -90,31 +94,46 @@ class Ridges(NamedTuple):
         return self.bright and self.clarity.min() > CLEAR_CROSS
 
 
-def trace_ridges(pyramid: Pyramid, guess: Square, sigma: float = SHARP_SIGMA) -> Ridges:
-    """Follow arms that run roughly from the centre of `guess` to its vertices."""
+def trace_ridges(pyramid: Pyramid, guess: Square, settling: bool = False) -> Ridges:
+    """Follow arms that run roughly from the centre of `guess` to its vertices.
+
+    A `settling` trace is there to find their ends, and any other to judge them.
+    """
     centre = np.array([guess.x, guess.y])
     steps = (guess.outline().vertices - centre) / ARM
     ends = np.empty((4, 2, 2))
     ends[:, 0], ends[:, 1] = centre, centre + COLUMNS * steps
-    pitch = guess.radius / ARM
+    pitch, sigma = guess.radius / ARM, SMOOTH_SIGMA if settling else SHARP_SIGMA
     slopes = pyramid.strips(ends, np.zeros(4), COLUMNS, REACH, pitch) @ slope_filter(2 * REACH + 1, sigma)
+    if settling:
+        _tame(slopes)
     tilt, offsets = _best_cross(vote(soften(slopes[:, LEARNT_FROM:LEARNT_TO].copy(), STIFFNESS), COURSES, SEEN))
     sections, presence, energies = _match_sections(slopes, tilt, offsets)
     skirts = float(
         np.abs(sections[:, : HALF_WIDTH - SKIRT + 1]).sum() / (np.abs(sections[:, :HALF_WIDTH]).sum() + 1e-6)
     )
     breadth, resolved = ramp(skirts, THIN, BROAD), ramp(guess.radius, BLURRED_PX, RESOLVED_PX)
-    fade, (along, clarity, clutter) = _find_ends(presence, energies, breadth)
+    fade, taper, (along, clarity, clutter) = _find_ends(presence, energies, breadth)
     tips = centre + steps * along[:, None] + steps[:, ::-1] * (1, -1) * (offsets + tilt * along)[:, None]
     root = float(presence[:, LEARNT_FROM:ROOT_TO].sum()) / (4 * (ROOT_TO - LEARNT_FROM))
     bright = bool(sections[:, :HALF_WIDTH].sum() > 0)
-    return Ridges(Outline(tips, np.zeros(4)), fade, breadth * resolved, root, bright, clarity, clutter)
+    return Ridges(Outline(tips, np.zeros(4)), fade, breadth * resolved, root, taper, bright, clarity, clutter)
+
+
+def judge_ridges(pyramid: Pyramid, square: Square) -> Ridges:
+    """Trace the diagonals of `square`. Arms that show as well at 45 degrees are a round glare, and have no clarity."""
+    ridges = trace_ridges(pyramid, square)
+    if ridges.clarity.min() > LEAST_CLARITY:
+        turned = trace_ridges(pyramid, square._replace(angle=square.angle + math.pi / 4))
+        if turned.bright == ridges.bright and turned.clarity.mean() > ROUND * ridges.clarity.mean():
+            return ridges._replace(clarity=np.zeros(4))
+    return ridges
 
 
 def settle_ridges(pyramid: Pyramid, guess: Square) -> Ridges | None:
     """Trace again from each result until it holds still, or return None where there proves to be no cross."""
     for attempt in range(MOST_TRACES):
-        ridges = trace_ridges(pyramid, guess, SMOOTH_SIGMA)
+        ridges = trace_ridges(pyramid, guess, settling=True)
         found = ridges.outline.square()
         clarity = ridges.clarity.tolist()
         arm_missing = attempt > 1 and min(clarity) < LEAST_CLARITY / 2
@@ -130,14 +149,14 @@ def settle_ridges(pyramid: Pyramid, guess: Square) -> Ridges | None:
 def _finished(pyramid: Pyramid, ridges: Ridges) -> Ridges:
     """Judge settled ridges by a sharper trace, and find their ends as closely as their kind allows."""
     square = ridges.outline.square()
-    sharp = trace_ridges(pyramid, square)
+    sharp = judge_ridges(pyramid, square)
     ridges = ridges._replace(clarity=sharp.clarity, clutter=sharp.clutter)
     if ridges.breadth < 0.5 or (ridges.bright and square.radius < BLURRED_STAR_PX):
         outline, error_px = pin_ends(pyramid, ridges.outline, ridges.bright)
         return ridges._replace(outline=outline, error_px=error_px)
     # Soft ends depend a little on where the samples fall, so several traces are averaged.
     others = [
-        trace_ridges(pyramid, square._replace(radius=square.radius * scale), SMOOTH_SIGMA) for scale in NEAR_SCALES
+        trace_ridges(pyramid, square._replace(radius=square.radius * scale), settling=True) for scale in NEAR_SCALES
     ]
     vertices = np.mean([trace.outline.vertices for trace in (ridges, *others)], axis=0)
     return ridges._replace(outline=ridges.outline._replace(vertices=vertices))
@@ -146,6 +165,31 @@ def _finished(pyramid: Pyramid, ridges: Ridges) -> Ridges:
 def ramp(value: float, low: float, high: float) -> float:
     """0 at `low` and 1 at `high`, and level beyond them."""
     return min(max((value - low) / (high - low), 0.0), 1.0)
+
+
+@kernel
+def _tame(slopes: Samples) -> None:
+    """Let no slope stand far above those at the same place on three arms, so that a chip or a speck counts little."""
+    totals = np.zeros(4, np.float32)
+    for arm in range(4):
+        for value in slopes[arm].flat:
+            totals[arm] += abs(value)
+    usual = _second_least(totals[0], totals[1], totals[2], totals[3]) / slopes[0].size
+    sizes = np.empty((4, REACH + 1), np.float32)
+    for column in range(COLUMNS):
+        for arm in range(4):
+            for k in range(REACH + 1):
+                sizes[arm, k] = max(abs(slopes[arm, column, k]), abs(slopes[arm, column, 2 * REACH - k]))
+        for k in range(REACH + 1):
+            most = usual + _second_least(sizes[0, k], sizes[1, k], sizes[2, k], sizes[3, k])
+            for arm in range(4):
+                for j in (k, 2 * REACH - k):
+                    slopes[arm, column, j] = min(max(slopes[arm, column, j], -most), most)
+
+
+@kernel
+def _second_least(a: float, b: float, c: float, d: float) -> float:
+    return min(max(min(a, b), min(c, d)), max(a, b), max(c, d))
 
 
 @kernel
@@ -220,8 +264,8 @@ def _match_sections(slopes: Samples, tilt: float, offsets: Floats) -> tuple[Floa
 
 
 @kernel
-def _find_ends(presence: Floats, energies: Floats, breadth: float) -> tuple[float, Floats]:
-    """The fade of the four arms together, and each one's (length in columns, clarity, clutter)."""
+def _find_ends(presence: Floats, energies: Floats, breadth: float) -> tuple[float, float, Floats]:
+    """The fade and taper of the four arms together, and each one's (length in columns, clarity, clutter)."""
     pooled, results = np.zeros(COLUMNS), np.zeros((3, 4))
     for arm in range(4):
         for column in range(COLUMNS):
@@ -242,7 +286,9 @@ def _find_ends(presence: Floats, energies: Floats, breadth: float) -> tuple[floa
             explained = presence[arm, column] * abs(presence[arm, column]) / (energies[arm, column] + 1e-3)
             results[1, arm] += explained / (LEARNT_TO - LEARNT_FROM)
         results[2, arm] = math.sqrt(_mean(energies[arm, min(gone + 3, COLUMNS - 6) : gone + 15]))
-    return 2 * fall / math.sqrt(last_strength) / gone, results
+    end = _mean(results[0])
+    outer, inner = pooled[int(0.72 * end) : int(0.92 * end) + 1], pooled[int(0.3 * end) : int(0.5 * end) + 1]
+    return 2 * fall / math.sqrt(last_strength) / gone, _mean(outer) / max(_mean(inner), 0.1), results
 
 
 @kernel

@@ -113,7 +113,7 @@ class Search:
     def results(self) -> list[Estimate]:
         """One estimate for each indentation: the whole ones first, from the centre outwards."""
         kept: list[Estimate] = []
-        likeliest = sorted(self._estimates, key=lambda one: one.log_odds, reverse=True)
+        likeliest = sorted(self._estimates, key=lambda one: one.log_odds + math.log(one.not_gross), reverse=True)
         rivals = [one for one in likeliest if one.credible and not one.sure]
         for estimate in sorted(likeliest, key=lambda one: not one.sure or any(_refutes(it, one) for it in rivals)):
             if self._is_worth_adding(estimate, kept):

@@ -59,6 +59,16 @@ class Outline(NamedTuple):
     def side(self) -> float:
         return self.diagonal / math.sqrt(2)
 
+    @property
+    def arms(self) -> Floats:
+        """(4, xy): the unit vector along its diagonal that points out of each vertex."""
+        diagonals = self.vertices - self.vertices[[2, 3, 0, 1]]
+        return np.asarray(diagonals / np.hypot(*diagonals.T)[:, None])
+
+    def scaled(self, factor: float) -> "Outline":
+        """Enlarged about its centre."""
+        return Outline(self.centre + factor * (self.vertices - self.centre), factor * self.bows)
+
     def square(self) -> Square:
         """The nearest strict square."""
         (ax, ay), (bx, by), (cx, cy), (dx, dy) = self.vertices.tolist()

@@ -1,18 +1,26 @@
-"""Take one start through the paper's three stages, then a fitted picture and the ridges where those leave doubt."""
+"""Take one start through the paper's three stages, then a fold, a fitted picture and the ridges if doubt is left."""
 
 import math
 
 import numpy as np
 
 from lineglass.hardness.balance import balance
-from lineglass.hardness.confidence import QUIET_PAST_STAR, weigh_cracks, weigh_likeness, weigh_ridges, weigh_sides
-from lineglass.hardness.estimate import LEAST_DIAGONAL_PX, Estimate, better, framed
+from lineglass.hardness.confidence import (
+    QUIET_PAST_STAR,
+    weigh_cracks,
+    weigh_fold,
+    weigh_likeness,
+    weigh_ridges,
+    weigh_sides,
+)
+from lineglass.hardness.estimate import LEAST_DIAGONAL_PX, SURE_ODDS, Estimate, better, framed
+from lineglass.hardness.fold import fold_sides
 from lineglass.hardness.graphics import is_cursor, is_label
 from lineglass.hardness.likeness import LARGEST_PX, fit_likeness
 from lineglass.hardness.locate import descend
 from lineglass.hardness.outline import Band, evolve_band
 from lineglass.hardness.pyramid import Pyramid
-from lineglass.hardness.ridges import CLEAR_CROSS, LEAST_CLARITY, Ridges, settle_ridges, trace_ridges
+from lineglass.hardness.ridges import CLEAR_CROSS, LEAST_CLARITY, Ridges, judge_ridges, settle_ridges
 from lineglass.hardness.shapes import Outline, Square
 from lineglass.hardness.sides import Sides, bend_alike, bend_each, run_past_tips
 from lineglass.hardness.vertices import CLOSE_SUPPORT, TipLines, close_tips, fit_tips, replace_side, tip_width_px
@@ -29,8 +37,10 @@ RAGGED_EDGE, RAGGED_PX = 0.34, 150
 """A side with less evidence than this is ragged, where it is large enough for blur not to be the cause."""
 TRACE_OF_CROSS = 0.48
 """The mean clarity under which a cross is only the edge of some speck."""
-SHORT_RIDGES = 0.94
-"""On dark facets, bright ridges stop short of the tips. Under this share of credible sides, they lose."""
+FOLD_DOUBT = 0.015
+"""Between clear ridges, sides that leave more doubt than this are folded."""
+NEAR_SIDES, PAST_RIDGES = (0.84, 1.1), (1.0, 1.3)
+"""The sizes at which the folded side is sought. Cracks make the tips' lines long, and bright ridges stop short."""
 LIKENESS_ODDS, LIKENESS_DOUBTS = -5.0, (0.018, 0.08)
 """A picture is fitted from these log odds, to an estimate that is neither sharp already nor far out."""
 FINE_MISFIT, ROUGH_MISFIT = 0.025, 0.07
@@ -69,7 +79,7 @@ def from_picture(pyramid: Pyramid, start: Square) -> Estimate | None:
     """Measure a square so small and blurred that no lines can be fitted to it, or return None where it is none."""
     sides = _locate(pyramid, start)
     likeness = fit_likeness(pyramid, sides.outline.square().outline(), ROUGH_MISFIT)
-    if likeness is None:
+    if likeness is None or is_label(pyramid, likeness.outline, blank=sides.edges.sum() < 0):
         return None
     unweighed = Estimate(likeness.outline, LIKENESS_ODDS, LIKENESS_DOUBTS[1], "focus")
     return framed(_unless_running_on(pyramid, weigh_likeness(likeness, unweighed)), sides, pyramid.size)
@@ -94,7 +104,7 @@ def _by_sides(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
         vertices = np.average(both, axis=0, weights=(estimate.doubt**-2, again.doubt**-2))
         estimate = estimate._replace(outline=estimate.outline._replace(vertices=vertices))
     estimate = _by_likeness(pyramid, estimate)
-    if estimate.log_odds > HOPELESS_ODDS and is_label(pyramid, estimate.outline):
+    if estimate.log_odds > HOPELESS_ODDS and is_label(pyramid, estimate.outline, estimate.bright and not ridges.clear):
         estimate = estimate._replace(log_odds=-math.inf)
     return estimate if ridges.clarity.min() > CLEAR_CROSS else _unless_running_on(pyramid, estimate), sides, ridges
 
@@ -116,19 +126,18 @@ def _by_likeness(pyramid: Pyramid, estimate: Estimate) -> Estimate:
 
 def _by_ridges(pyramid: Pyramid, ridges: Ridges, sides: Sides, by_sides: Estimate) -> Estimate:
     """The better of the estimates by sides and by ridges."""
-    short = ridges.outline.diagonal < SHORT_RIDGES * by_sides.outline.diagonal
-    if short and ridges.bright and by_sides.credible and sides.edges.sum() > 0:
-        return by_sides
     by_ridges = weigh_ridges(ridges, sides, by_sides)
     if by_ridges.log_odds > CURSOR_ODDS and is_cursor(pyramid, ridges):
         by_ridges = by_ridges._replace(log_odds=CURSOR_ODDS)
+    if by_ridges.log_odds >= SURE_ODDS and ridges.clear:
+        by_ridges = weigh_fold(fold_sides(pyramid, ridges.outline, *PAST_RIDGES), by_ridges)
     return better(by_sides, by_ridges)
 
 
 def _fit(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
     sides = bend_each(pyramid, sides.outline)
     band, tips, outline = _find_vertices(pyramid, sides)
-    ridges = trace_ridges(pyramid, outline.square())
+    ridges = judge_ridges(pyramid, outline.square())
     first_look = weigh_sides(outline, outline, sides, band, tips, ridges)
     if first_look.log_odds < HOPELESS_ODDS:
         return first_look, sides, ridges
@@ -136,7 +145,10 @@ def _fit(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
         outline = close_tips(pyramid, sides._replace(outline=outline), band.pitch_px)
     balanced = balance(outline, tips.support, sides, ridges.outline if ridges.clear else None)
     estimate = weigh_sides(outline, balanced, sides, band, tips, ridges)
-    return weigh_cracks(estimate, tip_width_px(pyramid, balanced, band)), sides, ridges
+    estimate = weigh_cracks(estimate, tip_width_px(pyramid, balanced, band))
+    if estimate.log_odds >= SURE_ODDS and ridges.clear and estimate.doubt > FOLD_DOUBT:
+        estimate = weigh_fold(fold_sides(pyramid, balanced, *NEAR_SIDES), estimate)
+    return estimate, sides, ridges
 
 
 def _find_vertices(pyramid: Pyramid, sides: Sides) -> tuple[Band, TipLines, Outline]:

@@ -106,8 +106,7 @@ def close_tips(pyramid: Pyramid, sides: Sides, pitch_px: float) -> Outline:
 
 def tip_width_px(pyramid: Pyramid, outline: Outline, band: Band) -> float:
     """How wide the shade still is at the vertices, on average. Where a crack runs on, it is the crack's width."""
-    arms = outline.vertices - outline.vertices[[2, 3, 0, 1]]
-    arms /= np.hypot(*arms.T)[:, None]
+    arms = outline.arms
     ends = np.stack([outline.vertices - arms / 2, outline.vertices + 1.5 * arms], axis=1)
     across = pyramid.strips(ends, np.zeros(4), 1, TIP_REACH_PX, 1)[:, 0]
     surface = across[:, [0, 1, -2, -1]].sum(axis=1, keepdims=True) / 4
