@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pydantic import model_validator
 
 from lineglass.contours.evolution import Mask
+from lineglass.defects.channels import BLACK_LEVEL
 from lineglass.defects.sharpness import BANDS, measure_detail
 from lineglass.defects.stored import Floats, Stored, StoredArray, require_shape
 from lineglass.defects.view import Box, View, in_pixels, quantile, to_grey
@@ -105,7 +106,7 @@ def measure_exposure(view: View, window: Box, part: Mask) -> Exposure:
     light, coarse = measure_light(view, window), to_grey(view.cells[window])
     level, surround = light.brightness + 1e-3, cv2.blur(coarse, (7, 7))
     bands, noise = measure_detail(view.grey[in_pixels(window)])
-    contrasts = (np.abs(coarse - surround) / (surround + 0.15 * level))[part]
+    contrasts = (np.abs(coarse - surround) / (surround + BLACK_LEVEL * level))[part]
     grain = math.hypot(quantile(contrasts, 0.5) if contrasts.size else 0, HARMLESS_NOISE / 2)
     clarity = bands / math.hypot(noise, HARMLESS_NOISE * level)
     return Exposure(light, bands / level, clarity, float(surround.std()) / level, grain)

@@ -62,7 +62,8 @@ class Scene:
     box: Box
     depths: tuple[Floats, Floats]
     """Two distances to the background in cells: to the part's outline and hull, or to the frame's sides and ends."""
-    searched: Mask
+    allowed: Mask
+    """The region of interest."""
 
     @cached_property
     def channels(self) -> Floats:
@@ -72,10 +73,13 @@ class Scene:
     def depth(self) -> Floats:
         return np.minimum(*self.depths)
 
-    @property
+    @cached_property
     def on_part(self) -> Mask:
-        """`searched`, whatever the region of interest."""
         return self.depths[1] >= -RIM_CELLS
+
+    @cached_property
+    def searched(self) -> Mask:
+        return self.on_part & self.allowed
 
     @property
     def origin(self) -> tuple[int, int]:
@@ -90,12 +94,10 @@ def make_scene(view: View, blobs: Sequence[Blob], window: Box) -> Scene:
         origin, shape = np.array([box[1].start, box[0].start], np.int32), view.cells[box].shape
         outlines, hulls = [blob.outline - origin for blob in blobs], [blob.hull - origin for blob in blobs]
         depths = depth_inside(outlines, shape), depth_inside(hulls, shape)
-        searched = depths[1] >= -RIM_CELLS
     else:
         box = view.all_cells
         columns, rows = np.meshgrid(*(np.arange(count, dtype=np.float32) for count in view.cells.shape[1::-1]))
         depths = np.minimum(columns, columns[:, ::-1]), np.minimum(rows, rows[::-1])
-        searched = np.ones(rows.shape, np.bool_)
     allowed = np.zeros(view.cells.shape[:2], np.bool_)
     allowed[window] = True
-    return Scene(view, box, depths, searched & allowed[box])
+    return Scene(view, box, depths, allowed[box])

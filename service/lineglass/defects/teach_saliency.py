@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 from numpy.random import Generator
@@ -94,9 +95,9 @@ def teach_saliency(course: Course, variations: Variations) -> list[Rater]:
         return cells
 
     def mine(index: int) -> list[Cells]:
-        picture, random = course.picture(index), np.random.default_rng([2, index])
-        pictures = [] if index % variations.surplus else [picture]
-        pictures += variations.varied(index, lambda: picture, 1, random) if course.good[index] else ()
+        read, random = cache(partial(course.picture, index)), np.random.default_rng([2, index])
+        pictures = [] if index % variations.surplus else [read()]
+        pictures += variations.varied(index, read, 1, random) if course.good[index] else ()
         count = math.ceil(HARD_CELLS / (len(images) / variations.surplus + variations.count))
         own = int(course.folds[index])
         return [
