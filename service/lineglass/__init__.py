@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lineglass.defects.labels import read_labelled_folder as read_labelled_folder
     from lineglass.defects.model import read_model as read_model
     from lineglass.defects.model import write_model as write_model
+    from lineglass.defects.pretrained import load_backbone as load_backbone
     from lineglass.defects.recipe import DefectRecipe as DefectRecipe
     from lineglass.defects.teach import teach as teach
     from lineglass.hardness.inspector import HardnessInspector as HardnessInspector
@@ -31,6 +32,7 @@ _HOMES = {
     "HardnessInspector": "lineglass.hardness.inspector",
     "HardnessRecipe": "lineglass.hardness.recipe",
     "InputError": "lineglass_drivers.errors",
+    "load_backbone": "lineglass.defects.pretrained",
     "measure_indentations": "lineglass.hardness.measure",
     "read_image": "lineglass_drivers.images",
     "read_labelled_folder": "lineglass.defects.labels",

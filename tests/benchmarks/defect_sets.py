@@ -10,6 +10,7 @@ import cv2
 
 from lineglass.defects.inspector import DefectInspector
 from lineglass.defects.labels import read_labelled_folder
+from lineglass.defects.pretrained import load_backbone
 from lineglass.defects.teach import teach
 from lineglass_drivers.images import find_images, read_image
 from lineglass_drivers.scenes.fillets import write_teaching_folder
@@ -40,8 +41,8 @@ def folder_of(name):
 def teaching_of(name):
     """The teaching, and the CPU seconds that it took on one thread."""
     cv2.setNumThreads(1)
-    images, started_s = read_labelled_folder(folder_of(name) / "teach"), time.thread_time()
-    return teach(images, jobs=1), time.thread_time() - started_s
+    images, backbone, started_s = read_labelled_folder(folder_of(name) / "teach"), load_backbone(), time.thread_time()
+    return teach(images, backbone=backbone, jobs=1), time.thread_time() - started_s
 
 
 def score_of(name, model):

@@ -5,26 +5,26 @@ import zipfile
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lineglass.defects.inspector import DefectInspector
-from lineglass.defects.model import HEADER, parse_model, read_model, write_model
+from lineglass.defects.model import ARRAYS, HEADER, parse_model, read_model, write_model
 from lineglass_drivers.errors import InputError
 from tests.defects.products import tablet
 from tests.defects.taught import taught
 
 
-def rewritten(change):
-    """The tablet model's file, after `change(header, members)`."""
-    with zipfile.ZipFile(io.BytesIO(taught("tablet").model.to_bytes())) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    header = json.loads(members[HEADER])
-    change(header, members)
+def rewritten(change, model=None):
+    """A model's file, after `change(header, arrays)`."""
+    with zipfile.ZipFile(io.BytesIO((model or taught("tablet").model).to_bytes())) as archive:
+        header, arrays = json.loads(archive.read(HEADER)), safetensors.numpy.load(archive.read(ARRAYS))
+    change(header, arrays)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in (members | {HEADER: json.dumps(header)}).items():
-            archive.writestr(name, data)
+        archive.writestr(HEADER, json.dumps(header))
+        archive.writestr(ARRAYS, safetensors.numpy.save(arrays))
     return buffer.getvalue()
 
 
@@ -34,15 +34,9 @@ def saved(save, array):
     return buffer.getvalue()
 
 
-def with_array_header(text):
-    header = text.encode()
-    member = b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header + bytes(12)
-    return lambda _, members: members.update({"array0.npy": member})
-
-
-def with_negative_weights(header, members):
-    name = header["model"]["classifier"]["first"]["network"]["weights"][1] + ".npy"
-    members[name] = saved(np.save, -np.load(io.BytesIO(members[name])))
+def with_negative_weights(header, arrays):
+    name = header["model"]["classifier"]["first"]["network"]["weights"][1]
+    arrays[name] = -arrays[name]
 
 
 def test_a_model_comes_back_from_exactly_its_path_and_judges_alike(tmp_path):
@@ -67,19 +61,45 @@ def test_another_kind_of_file_is_named_as_such(data):
         (lambda header, _: header.update(kind="other"), "not a Lineglass defect model"),
         (lambda header, _: header["model"]["setup"].update(colour=False), "corrupt"),
         (lambda header, _: header["model"]["classifier"]["kinds"].append("more"), "corrupt"),
-        (lambda _, members: members.pop("array3.npy"), "corrupt"),
-        (lambda _, members: members.update({"array0.npy": saved(np.save, np.full(3, np.nan))}), "corrupt"),
-        (lambda _, members: members.update({"array0.npy": saved(np.save, np.array([{}]))}), "corrupt"),
-        (lambda _, members: members.update({"array0.npy": saved(np.save, np.full(3, 1e300))}), "corrupt"),
-        (with_array_header("{'descr': '<f4', 'fortran_order': False, 'shape': ((3,"), "corrupt"),
-        (with_array_header("{'descr': '<f4', 'fortran_order': False, 'shape': (99999999999999,)}"), "corrupt"),
-        (with_array_header("{'descr': '<f4', 'fortran_order': False, 'shape': (99999999999999999999,)}"), "corrupt"),
+        (lambda _, arrays: arrays.pop("array3"), "corrupt"),
+        (lambda _, arrays: arrays.update(array0=np.full(3, np.nan)), "corrupt"),
+        (lambda _, arrays: arrays.update(array0=np.arange(3)), "corrupt"),
+        (lambda _, arrays: arrays.update(array0=np.full(3, 1e300)), "corrupt"),
         (with_negative_weights, "corrupt"),
     ],
 )
 def test_a_changed_file_is_refused_with_the_cause(change, cause):
     with pytest.raises(InputError, match=cause):
         parse_model(rewritten(change), "x.model")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: model.update(backbone=None),
+        lambda model: model["backbone"]["blocks"].pop(3),
+        lambda model: model["backbone"]["stem"].update(stride=1),
+        lambda model: model["backbone"]["stem"].update(weights="array0"),
+        lambda model: model["classifier"].update(first=model["classifier"]["later"]),
+        lambda model: model["classifier"]["later"]["resemblance"].update(prototypes="array0"),
+    ],
+)
+def test_close_ups_that_could_not_be_judged_are_refused(change):
+    data = rewritten(lambda header, _: change(header["model"]), taught("cloth", close_ups=True).model)
+    with pytest.raises(InputError, match="corrupt"):
+        parse_model(data, "x.model")
+
+
+@pytest.mark.parametrize("claim", [[3, 3], [99999999999999], [10**20], [-1]])
+def test_an_array_that_claims_another_size_is_refused(claim):
+    index = json.dumps({"array0": {"dtype": "F32", "shape": claim, "data_offsets": [0, 12]}}).encode()
+    with zipfile.ZipFile(io.BytesIO(taught("tablet").model.to_bytes())) as old:
+        header, buffer = old.read(HEADER), io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as new:
+        new.writestr(HEADER, header)
+        new.writestr(ARRAYS, len(index).to_bytes(8, "little") + index + bytes(12))
+    with pytest.raises(InputError, match="corrupt"):
+        parse_model(buffer.getvalue(), "x.model")
 
 
 @given(st.floats(0, 0.999999), st.booleans())

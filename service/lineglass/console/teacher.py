@@ -8,6 +8,7 @@ import sys
 from contextlib import closing
 from dataclasses import asdict
 from datetime import UTC, datetime
+from functools import partial
 
 import cv2
 
@@ -18,7 +19,7 @@ from lineglass.console.shelf import Shelf
 from lineglass.console.teaching import Change, Lesson, Outcome, Progress, Share
 from lineglass.defects import simulated_model
 from lineglass.defects.labels import read_labelled_folder
-from lineglass.defects.model import Model
+from lineglass.defects.model import Model, parse_model
 from lineglass.defects.teach import DEFAULT_FALSE_REJECT_BUDGET, Teaching, teach
 from lineglass.findings import Findings
 from lineglass.history.database import WRITE_ERRORS, open_history
@@ -39,7 +40,7 @@ def teach_and_compare(lesson: Lesson) -> None:
     shelf = Shelf(lesson.history)
     old = shelf.with_model(LoadedRecipe(lesson.recipe, None), lesson.model_hash)
     marked = marked_names(lesson.teaching_folder)
-    teaching = _teach(lesson)
+    teaching = _teach(lesson, old)
     new = LoadedRecipe(lesson.recipe, teaching.model.to_bytes())
     judged = _judge_stored_parts(lesson, Inspector(old), Inspector(new), teaching.model)
     outcome = Outcome(
@@ -71,10 +72,13 @@ def teach_and_compare(lesson: Lesson) -> None:
     write_whole(shelf.outcome_path(lesson.recipe_number), outcome.model_dump_json().encode())
 
 
-def _teach(lesson: Lesson) -> Teaching:
+def _teach(lesson: Lesson, old: LoadedRecipe) -> Teaching:
+    """With the old model's backbone, if it has one, so that a station never downloads anything."""
+    backbone = parse_model(old.model, "the model").backbone if old.model else None
+    teach_on = partial(teach, backbone=backbone, jobs=1, progress=_report)
     if not lesson.simulated:
         budget = lesson.false_reject_budget or DEFAULT_FALSE_REJECT_BUDGET
-        return teach(read_labelled_folder(lesson.teaching_folder), false_reject_budget=budget, jobs=1, progress=_report)
+        return teach_on(read_labelled_folder(lesson.teaching_folder), false_reject_budget=budget)
     fillets, seeds = lesson.history / "simulated-fillets", simulated_model.TEACHING_SEEDS
     shutil.rmtree(fillets, ignore_errors=True)
     try:
@@ -83,7 +87,7 @@ def _teach(lesson: Lesson) -> Teaching:
             _report("Rendering fillets to teach on", done, len(seeds))
         marked = read_labelled_folder(lesson.teaching_folder) if marked_names(lesson.teaching_folder) else []
         budget = lesson.false_reject_budget or simulated_model.FALSE_REJECT_BUDGET
-        return teach(read_labelled_folder(fillets) + marked, false_reject_budget=budget, jobs=1, progress=_report)
+        return teach_on(read_labelled_folder(fillets) + marked, false_reject_budget=budget)
     finally:
         shutil.rmtree(fillets, ignore_errors=True)
 

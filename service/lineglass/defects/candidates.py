@@ -43,23 +43,24 @@ class Rater(Stored):
     gate: Network
     panel: list[Network] = Field(min_length=1)
 
-    def rate(self, channels: Floats, shortlists: tuple[int, int] = (SHORTLIST, STRANGE_SHORTLIST)) -> Floats:
+    def rate(self, channels: Floats) -> Floats:
         """(channels, rows, columns) to (outputs, rows, columns) of log odds."""
         columns = channels.reshape(len(channels), -1)
         odds = self.gate.log_odds(columns)
-        counts = np.minimum(shortlists, odds.shape[1])
+        counts = np.minimum((SHORTLIST, STRANGE_SHORTLIST), odds.shape[1])
         best = np.union1d(*(np.argpartition(-row, count - 1)[:count] for row, count in zip(odds, counts, strict=True)))
         chosen = columns.take(best, axis=1)
         odds[:, best] = np.mean([network.log_odds(chosen) for network in self.panel], 0)
         return np.maximum(odds, FLOOR).reshape(-1, *channels.shape[1:])
 
 
-def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK) -> Iterator[Seed]:
-    """The salient places, best first. The best is given however faint it is, so that every part gets a score."""
+def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK, *, at_least_one: bool = True) -> Iterator[Seed]:
+    """The salient places, best first. The best may be given however faint it is, so that every part gets a score."""
     left = _smooth(saliency)
     ground = max(quantile(left[::3, ::3], 0.5), FLOOR)
     _, peak, _, (x, y) = cv2.minMaxLoc(left)
-    while True:
+    while at_least_one or peak > min_peak:
+        at_least_one = False
         grown = np.zeros(np.add(left.shape, 2), np.uint8)
         height = max(peak - ground, 0)
         drop = max(min(SEED_DROP, height / 4), min(peak, height / 2))
@@ -68,12 +69,6 @@ def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK) -> Iterator[Seed]:
         yield Seed(cv2.findNonZero(inside).reshape(-1, 2), (x, y), peak)
         left[cv2.dilate(inside, np.ones((5, 5), np.uint8)) > 0] = FLOOR
         _, peak, _, (x, y) = cv2.minMaxLoc(left)
-        if peak < min_peak:
-            return
-
-
-def peak_of(saliency: Floats, seed: Seed) -> float:
-    return float(_smooth(saliency)[seed.cells[:, 1], seed.cells[:, 0]].max())
 
 
 def _smooth(saliency: Floats) -> NDArray[Any]:

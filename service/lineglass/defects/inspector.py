@@ -74,7 +74,7 @@ class DefectInspector:
         return overrule(self._search(scene), self.model.screen.fault(appearance_of(scene, blobs)))
 
     def _search(self, scene: Scene) -> DefectFindings:
-        candidates, strangers = survey(scene, self.model.rater, self.model.max_strangeness)
+        candidates, strangers = survey(scene, self.model.rater, self.model.backbone, self.model.max_strangeness)
         return search(candidates, strangers, self.model.classifier, self.recipe)
 
     def _window(self, view: View) -> Box:

@@ -1,4 +1,4 @@
-"""A taught model, and its file: a NumPy archive of arrays with a JSON header. Nothing in it is code."""
+"""A taught model, and its file: a ZIP archive of a JSON header and its arrays. Nothing in it is code."""
 
 import io
 import json
@@ -6,10 +6,10 @@ import zipfile
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
+import safetensors.numpy
 from pydantic import ValidationError, model_validator
 
+from lineglass.defects.backbone import Backbone
 from lineglass.defects.candidates import Rater
 from lineglass.defects.channels import COLOUR_CHANNELS, GREY_CHANNELS
 from lineglass.defects.features import COLOUR_FEATURES, GREY_FEATURES
@@ -23,15 +23,16 @@ from lineglass_drivers.errors import InputError
 
 KIND = "lineglass defect model"
 VERSION = 1
-HEADER = "header.json"
+HEADER, ARRAYS = "header.json", "arrays.safetensors"
 MAX_BYTES = 64 << 20
-"""Unpacked. A model is under 1 MB however much was taught."""
+"""Unpacked. A model is under 7 MB however much was taught."""
 
 
 class Model(Stored):
     setup: Setup
     screen: Screen
     rater: Rater
+    backbone: Backbone | None
     classifier: Classifier
     max_strangeness: float
     """In log odds. A mark that is more foreign to the taught surface than this is an unknown defect."""
@@ -50,6 +51,8 @@ class Model(Stored):
             require_shape(pnn.centre, len(COLOUR_FEATURES if self.colour else GREY_FEATURES))
             if len(pnn.prototypes) != count:
                 raise ValueError(f"expected a PNN of {count} classes, found {len(pnn.prototypes)}")
+        if classifier.first.resemblance or (classifier.later.resemblance and not self.backbone):
+            raise ValueError("expected close-ups only in later rounds, and a backbone for them")
         for array in self.screen.surface_mean, self.screen.surface_gain:
             require_shape(array, channels)
         for array in self.screen.outline_low, self.screen.outline_high:
@@ -74,9 +77,7 @@ class Model(Stored):
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
             archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header, indent=1))
-            for name, array in arrays.items():
-                with archive.open(f"{name}.npy", "w") as member:
-                    np.lib.format.write_array(member, array, allow_pickle=False)
+            archive.writestr(zipfile.ZipInfo(ARRAYS), safetensors.numpy.save(arrays))
         return buffer.getvalue()
 
 
@@ -97,25 +98,13 @@ def parse_model(data: bytes, name: str) -> Model:
                     f"{name}: the model's format is version {header['version']}, newer than the version {VERSION} "
                     "that this Lineglass reads; upgrade Lineglass, or teach the model again"
                 )
-            arrays = {
-                member.removesuffix(".npy"): _parse_array(archive.read(member))
-                for member in archive.namelist()
-                if member != HEADER
-            }
+            arrays = safetensors.numpy.load(archive.read(ARRAYS))
         return Model.model_validate(header["model"], context=arrays)
     except InputError:
         raise
-    except Exception as error:  # zipfile and NumPy raise errors of a dozen kinds on damaged bytes, and list none
+    except Exception as error:  # zipfile and its codecs raise errors of a dozen kinds on damaged bytes, and list none
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
         raise InputError(f"{name}: the model file is corrupt ({cause}); copy or teach it again") from error
-
-
-def _parse_array(data: bytes) -> NDArray[Any]:
-    """A `.npy` file. The array is made of the bytes that are there, whatever size its header claims."""
-    file = io.BytesIO(data)
-    np.lib.format.read_magic(file)
-    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(file)
-    return np.frombuffer(bytearray(file.read()), dtype).reshape(shape, order="F" if fortran_order else "C")
 
 
 def read_model(path: Path) -> Model:

@@ -41,7 +41,7 @@ class Pnn(Stored):
         densities = np.full((len(points), len(self.prototypes)), -np.inf)
         for index, (prototypes, weights) in enumerate(zip(self.prototypes, self.weights, strict=True)):
             if len(weights):
-                exponents = -0.5 * _squared_distances(points, prototypes)
+                exponents = -0.5 * squared_distances(points, prototypes)
                 highest = exponents.max(1)
                 densities[:, index] = highest + np.log(np.exp(exponents - highest[:, None]) @ weights)
         return densities
@@ -68,7 +68,7 @@ def learn_gains(features: Floats, classes: NDArray[Any], parts: NDArray[Any], st
     log_gains, momentum, power = np.log(start), np.zeros_like(start), np.zeros_like(start)
     for step in range(1, FIT_STEPS + 1):
         scaled = points * np.exp(log_gains)
-        exponents = barred - 0.5 * _squared_distances(scaled, scaled)
+        exponents = barred - 0.5 * squared_distances(scaled, scaled)
         kernels = np.exp(np.maximum(exponents - exponents.max(1, keepdims=True), -60))
         kernels /= kernels.sum(1, keepdims=True)
         right = (kernels * alike).sum(1, keepdims=True)
@@ -82,8 +82,8 @@ def learn_gains(features: Floats, classes: NDArray[Any], parts: NDArray[Any], st
     return gains
 
 
-def _squared_distances(points: Floats, others: Floats) -> Floats:
-    distances: Floats = (points**2).sum(1)[:, None] + (others**2).sum(1) - 2 * points @ others.T
+def squared_distances(points: Floats, others: Floats) -> Floats:
+    distances: Floats = np.vecdot(points, points)[:, None] + np.vecdot(others, others) - 2 * points @ others.T
     return distances
 
 

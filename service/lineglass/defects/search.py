@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from lineglass.defects.backbone import Backbone
 from lineglass.defects.candidates import DEFECT, FLOOR, STRANGE, Rater, find_seeds
 from lineglass.defects.findings import DefectFindings, Region
 from lineglass.defects.recipe import DefectRecipe
@@ -38,14 +39,15 @@ class Stranger(NamedTuple):
     strangeness: float
 
 
-def survey(scene: Scene, rater: Rater, min_strangeness: float) -> tuple[Iterator[Candidate], Iterator[Stranger]]:
+def survey(
+    scene: Scene, rater: Rater, backbone: Backbone | None, min_strangeness: float
+) -> tuple[Iterator[Candidate], Iterator[Stranger]]:
     """The part's candidates and its strangers, best first. Each is worked out only when it is asked for."""
     maps = np.where(scene.searched, rater.rate(scene.channels), np.float32(FLOOR - 1))
-    candidates = (SeededCandidate(scene, maps[DEFECT], seed, rater) for seed in find_seeds(maps[DEFECT]))
-    strange = find_seeds(maps[STRANGE], min_strangeness) if maps[STRANGE].max() > min_strangeness else ()
+    candidates = (SeededCandidate(scene, maps[DEFECT], seed, backbone) for seed in find_seeds(maps[DEFECT]))
     strangers = (
-        Stranger(SeededCandidate(scene, maps[STRANGE], seed, rater).pieces(1)[0], seed.peak)
-        for seed in takewhile(lambda seed: seed.peak > min_strangeness, strange)
+        Stranger(SeededCandidate(scene, maps[STRANGE], seed).pieces(1)[0], seed.peak)
+        for seed in find_seeds(maps[STRANGE], min_strangeness, at_least_one=False)
     )
     return candidates, strangers
 

@@ -1,5 +1,6 @@
 """Taught values that a model file holds: JSON fields, and arrays that the JSON refers to by name."""
 
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -7,7 +8,6 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
 
 Floats = NDArray[np.float32]
-LARGEST = np.finfo(np.float32).max
 
 
 class Stored(BaseModel):
@@ -16,21 +16,34 @@ class Stored(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-def _fetch(value: Any, info: ValidationInfo) -> Floats:
+def _fetch(precision: type[np.floating], value: Any, info: ValidationInfo) -> Floats:
     if isinstance(value, str):
         value = (info.context or {}).get(value)
-    if not isinstance(value, np.ndarray) or value.dtype.kind != "f" or not (np.abs(value) <= LARGEST).all():
-        raise ValueError("expected an array of finite numbers")
-    return np.ascontiguousarray(value, np.float32)
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            array = np.ascontiguousarray(value.astype(precision, copy=False), np.float32)
+        if np.isfinite(array).all():
+            return array
+    raise ValueError("expected an array of finite numbers")
 
 
-def _put_aside(array: Floats, info: SerializationInfo[Any]) -> str:
+def _put_aside(precision: type[np.floating], array: Floats, info: SerializationInfo[Any]) -> str:
     name = f"array{len(info.context)}"
-    info.context[name] = array
+    info.context[name] = array.astype(precision, copy=False)
     return name
 
 
-StoredArray = Annotated[Floats, PlainValidator(_fetch), PlainSerializer(_put_aside, when_used="json")]
+StoredArray = Annotated[
+    Floats,
+    PlainValidator(partial(_fetch, np.float32)),
+    PlainSerializer(partial(_put_aside, np.float32), str, when_used="json"),
+]
+RoundedArray = Annotated[
+    Floats,
+    PlainValidator(partial(_fetch, np.float16)),
+    PlainSerializer(partial(_put_aside, np.float16), str, when_used="json"),
+]
+"""A large array, kept to half precision in memory too, so that a model judges alike before and after it is stored."""
 
 
 def require_shape(array: Floats, *shape: int) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lineglass.defects.backbone import Backbone
 from lineglass.defects.candidates import Rater
 from lineglass.defects.findings import DefectFindings
 from lineglass.defects.labels import LabelledImage
@@ -50,21 +51,26 @@ def teach(
     images: Sequence[LabelledImage],
     *,
     false_reject_budget: float = DEFAULT_FALSE_REJECT_BUDGET,
+    backbone: Backbone | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Teaching:
-    """Learn from `images`, so that about `false_reject_budget` of good parts, or fewer, are rejected."""
+    """Learn from `images`, so that about `false_reject_budget` of good parts, or fewer, are rejected.
+
+    With a `backbone` from `load_backbone`, later rounds judge a close-up too, and find more of the faint defects.
+    """
     if not 0 < false_reject_budget < 1:
         raise InputError(f"the false-reject budget is a share between 0 and 1, not {false_reject_budget}")
     course = Course(images, jobs, progress)
     variations = Variations(course)
     raters = teach_saliency(course, variations)
-    lessons = find_regions(course, variations, raters)
+    lessons = find_regions(course, variations, raters, backbone)
     trial = Trial(course, lessons, *teach_classifiers(course, lessons)).calibrated(false_reject_budget)
     model = Model(
         setup=course.setup,
         screen=learn_screen(trial.good_appearances()),
         rater=Rater(gate=raters[0].gate, panel=[network for rater in raters for network in rater.panel]),
+        backbone=backbone,
         classifier=trial.whole,
         max_strangeness=trial.max_strangeness,
     )

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lineglass.defects.backbone import Backbone
 from lineglass.defects.candidates import Rater
 from lineglass.defects.features import DISTANCE, PEAK
 from lineglass.defects.pnn import Pnn, learn_gains, make_pnn
 from lineglass.defects.recipe import DEFAULT_ROUNDS
 from lineglass.defects.recursion import HARMLESS, Classifier, Decider, Piece
+from lineglass.defects.resemblance import Resemblance, learn_resemblance
 from lineglass.defects.screening import Appearance, appearance_of
 from lineglass.defects.search import MAX_CANDIDATES, Stranger, survey
 from lineglass.defects.stored import Floats
@@ -26,7 +28,7 @@ MIN_OVERLAP = 0.25
 """A region is on a defect if this share of it lies within `NEAR_PX` of the mask."""
 EDGE_CELLS = 3
 """A harmless region this near to the background is an edge, and any other a shadow."""
-VARIED_SHARE = 0.4
+VARIED_SHARE = 0.8
 VARIED_CANDIDATES = 3
 MIN_STRANGENESS = 2.0
 SALIENCY_GAIN, OTHER_GAIN, NAMING_GAIN = 2.0, 0.1, 0.6
@@ -60,11 +62,14 @@ class Lesson(NamedTuple):
     appearance: Appearance | None
     """None where no part shows on the belt."""
     varied: list[Recorded]
+    """The candidates of the pictures made from it. Those of a good part teach only the close-ups, which need many."""
 
 
-def find_regions(course: Course, variations: Variations, raters: Sequence[Rater]) -> list[Lesson]:
+def find_regions(
+    course: Course, variations: Variations, raters: Sequence[Rater], backbone: Backbone | None
+) -> list[Lesson]:
     def record(picture: Picture, fold: int, count: int) -> tuple[list[Recorded], list[Stranger]]:
-        candidates, strangers = survey(picture.scene, raters[fold], MIN_STRANGENESS)
+        candidates, strangers = survey(picture.scene, raters[fold], backbone, MIN_STRANGENESS)
         labeller, rounds = _Labeller(picture, len(course.kinds)), range(1, DEFAULT_ROUNDS + 1)
         return [
             Recorded([[labeller.label(piece) for piece in candidate.pieces(round)] for round in rounds])
@@ -75,7 +80,11 @@ def find_regions(course: Course, variations: Variations, raters: Sequence[Rater]
         picture, fold, random = course.picture(index), course.folds[index], np.random.default_rng([3, index])
         if not picture.shows_part:
             return Lesson([], [], None, [])
-        varied = variations.varied(index, lambda: picture, 0 if course.good[index] else VARIED_SHARE, random)
+        varied: list[Picture] = []
+        if backbone or not course.good[index]:
+            varied += variations.varied(index, lambda: picture, VARIED_SHARE, random)
+        if backbone and course.good[index]:
+            varied += variations.defective(index, picture, random)
         extra = [candidate for each in varied for candidate in record(each, fold, VARIED_CANDIDATES)[0]]
         return Lesson(*record(picture, fold, MAX_CANDIDATES), appearance_of(picture.scene, picture.blobs), extra)
 
@@ -102,7 +111,7 @@ class _Labeller:
         else:
             label = self._kinds + HARMLESS.index("edge" if np.sinh(piece.features[DISTANCE]) < EDGE_CELLS else "shadow")
         fit = np.count_nonzero(under) / (self._areas[np.unique(under)].sum() + np.count_nonzero(under == 0))
-        return LabelledPiece(piece.outline, piece.area_px, piece.extent_px, piece.features, label, float(fit))
+        return LabelledPiece(**vars(piece), label=label, fit=float(fit))
 
 
 class _Table(NamedTuple):
@@ -127,7 +136,7 @@ def teach_classifiers(course: Course, lessons: Sequence[Lesson]) -> tuple[Classi
         rows = [
             (piece, index)
             for index, lesson in enumerate(lessons)
-            for candidate in lesson.candidates + lesson.varied
+            for candidate in lesson.candidates + ([] if course.good[index] else lesson.varied)
             for piece in candidate.pieces(round)
             if piece.label != UNCLEAR
         ]
@@ -141,12 +150,19 @@ def teach_classifiers(course: Course, lessons: Sequence[Lesson]) -> tuple[Classi
 
     first, later, names = course.each("Fitting kernel widths", tabulate, [(1, False), (2, False), (1, True)])
 
+    def resemblance(without_fold: int | None) -> Resemblance | None:
+        kept = compress(lessons, course.folds != without_fold)
+        leading = (each.pieces(2)[0] for lesson in kept for each in lesson.candidates + lesson.varied)
+        rows = [(closeup, each.label < kinds) for each in leading if each.label != UNCLEAR for closeup in each.closeups]
+        return learn_resemblance(*map(np.array, zip(*rows, strict=True))) if rows else None
+
     def classifier(without_fold: int | None) -> Classifier:
         return Classifier(
             kinds=course.kinds,
             first=Decider(network=first.network(2, without_fold)),
-            later=Decider(network=later.network(2, without_fold)),
+            later=Decider(network=later.network(2, without_fold), resemblance=resemblance(without_fold)),
             namer=names.network(kinds + len(HARMLESS), without_fold),
         )
 
-    return classifier(None), [classifier(fold) for fold in range(course.fold_count)]
+    whole, *by_fold = course.each("Choosing prototypes", classifier, [None, *range(course.fold_count)])
+    return whole, by_fold

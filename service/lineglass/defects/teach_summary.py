@@ -30,6 +30,7 @@ class ExpectedRate(Record):
 
 class TeachingSummary(Record):
     false_reject_budget: float
+    close_ups: bool
     false_rejects: ExpectedRate
     detection: ExpectedRate
     detection_by_kind: dict[str, ExpectedRate]
@@ -40,6 +41,7 @@ class TeachingSummary(Record):
         defective = [item for item in teaching.held_out if item.image.kind != GOOD]
         return cls(
             false_reject_budget=teaching.false_reject_budget,
+            close_ups=teaching.model.backbone is not None,
             false_rejects=ExpectedRate.of(good, correct=False),
             detection=ExpectedRate.of(defective, correct=True),
             detection_by_kind={

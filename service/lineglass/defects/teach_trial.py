@@ -86,8 +86,8 @@ class Trial:
         """For each image, the highest odds and the lowest density if all its candidates went through `round`."""
         odds, densities = np.full(len(self.lessons), -MAX_SCORE), np.zeros(len(self.lessons))
         for index, (lesson, fold) in enumerate(zip(self.lessons, self.course.folds, strict=True)):
-            if features := [piece.features for candidate in lesson.candidates for piece in candidate.pieces(round)]:
-                own_odds, own_densities = self.by_fold[fold].decider(round).weigh(np.array(features))
+            if pieces := [piece for candidate in lesson.candidates for piece in candidate.pieces(round)]:
+                own_odds, own_densities = self.by_fold[fold].decider(round).weigh(pieces)
                 odds[index], densities[index] = own_odds.max(), own_densities.min()
         return odds, densities
 

@@ -1,6 +1,6 @@
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -8,6 +8,9 @@ from typer import Argument, Option
 from lineglass.cli import options as o
 from lineglass.cli.progress import progress
 from lineglass_drivers.errors import InputError
+
+if TYPE_CHECKING:
+    from lineglass.defects.backbone import Backbone
 
 MAX_BUDGET = 0.5
 
@@ -17,6 +20,12 @@ def command(
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="Where to write the model.")],
     false_reject_budget: Annotated[
         str | None, Option(metavar="SHARE", help="The share of good parts that may be rejected, such as 3% or 0.03.")
+    ] = None,
+    close_ups: Annotated[
+        bool, Option(help="Judge unsure regions close up, with a pretrained network that is downloaded once.")
+    ] = True,
+    backbone: Annotated[
+        Path | None, Option(metavar="FILE", help="That network's file, on a computer that cannot download it.")
     ] = None,
     as_json: o.Json = False,
     jobs: o.Jobs = None,
@@ -35,9 +44,12 @@ def command(
         raise InputError(f"--output {output} is a folder; name the model's file, such as {output / 'product.model'}")
     images = read_labelled_folder(folder)
     output.parent.mkdir(parents=True, exist_ok=True)
+    if backbone and not close_ups:
+        raise InputError("--backbone serves the close-ups, which --no-close-ups turns off; give one or the other")
+    network = _load_backbone(backbone) if close_ups else None
     cv2.setNumThreads(1)
     with progress() as report:
-        teaching = teach(images, false_reject_budget=budget, jobs=jobs, progress=report)
+        teaching = teach(images, false_reject_budget=budget, backbone=network, jobs=jobs, progress=report)
     write_model(teaching.model, output)
     page = output.with_name(f"{output.name}.html")
     page.write_text(teaching_page(teaching, folder, output.name), encoding="utf-8", errors="replace")
@@ -48,6 +60,19 @@ def command(
     else:
         _print_table(summary.table())
         typer.echo(f"\nWrote {output}. The trade-off curve and the worst mistakes are in {page}")
+
+
+def _load_backbone(path: Path | None) -> "Backbone | None":
+    """Lines are often off the internet. A model without close-ups still serves, and the rates shown are its own."""
+    from lineglass.defects.pretrained import load_backbone
+
+    try:
+        return load_backbone(path)
+    except InputError as error:
+        if path:
+            raise
+        typer.echo(f"{error}\nTeaching without close-ups. To find more faint defects, give --backbone FILE.", err=True)
+        return None
 
 
 def _share(text: str) -> float:
