@@ -45,6 +45,14 @@ def test_faint_sides_outweigh_fading_ridges_and_dark_cracks(diagonal, crack):
     assert np.mean(found.diagonals_px) == pytest.approx(diagonal, rel=0.03)
 
 
+@pytest.mark.parametrize("diagonal", [120, 150])
+def test_dark_ridges_that_run_on_as_cracks_are_measured_by_faint_sides(diagonal):
+    u, v = np.abs(axes(0.4))
+    fine = 140 - 6 * (u + v < diagonal / 2) - 50 * ((np.minimum(u, v) < 1) & (u + v < 105))
+    (found,) = accepted(photograph(fine, noise=2))
+    assert np.mean(found.diagonals_px) == pytest.approx(diagonal, rel=0.02)
+
+
 @pytest.mark.parametrize("glare", [0.4, 0.55, 0.7])
 @pytest.mark.parametrize("radius", [45, 60, 80])
 def test_the_glare_in_a_balls_indentation_is_no_cross_of_ridges(radius, glare):

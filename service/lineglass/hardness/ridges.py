@@ -30,7 +30,7 @@ SECTION = 2 * HALF_WIDTH + 1
 WINDOW = np.exp(-0.5 * (np.arange(-HALF_WIDTH, HALF_WIDTH + 1) / 4.5) ** 2)
 SHARP_SIGMA, SMOOTH_SIGMA = 1.3, 2.2
 """Of the slope across an arm. The first tells ridges from other marks better, and the second finds steadier ends."""
-STIFFNESS = 3.0
+STIFFNESS = 1.5
 
 TILT_STEP = 1 / 32
 TILTS = np.arange(-5, 6)
@@ -92,6 +92,11 @@ class Ridges(NamedTuple):
     def clear(self) -> bool:
         """Whether they are four bright arms, plain enough to vouch for the place and angle of a square."""
         return self.bright and self.clarity.min() > CLEAR_CROSS
+
+    @property
+    def lined(self) -> bool:
+        """Whether they are as plain, and either bright or thin. A broad dark star is the facets' shade, not ridges."""
+        return self.clear or (self.breadth < 0.5 and self.clarity.min() > CLEAR_CROSS)
 
 
 def trace_ridges(pyramid: Pyramid, guess: Square, settling: bool = False) -> Ridges:

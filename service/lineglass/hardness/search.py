@@ -44,7 +44,7 @@ SQUARES = _Kind(from_square, most_misses=5, size_spread=1.3, strong_score=STRONG
 LARGE_SQUARES = SQUARES._replace(most_misses=2, strong_score=math.inf)
 CROSSES = _Kind(from_cross, most_misses=2, size_spread=3, strong_score=STRONG_SCORE)
 STARS = _Kind(lambda pyramid, blob: from_cross(pyramid, turn_blob(pyramid, blob)), 3, 3, math.inf)
-PATCHES = _Kind(lambda pyramid, blob: from_square(pyramid, turn_blob(pyramid, blob)), 2, 3, math.inf)
+PATCHES = _Kind(lambda pyramid, blob: from_square(pyramid, turn_blob(pyramid, blob)), 4, 3, math.inf)
 SPECKS = SQUARES._replace(most_misses=4, stranger_score=0.55)
 PICTURES = _Kind(from_picture, 2, 1.3, math.inf)
 

@@ -38,7 +38,7 @@ RAGGED_EDGE, RAGGED_PX = 0.34, 150
 TRACE_OF_CROSS = 0.48
 """The mean clarity under which a cross is only the edge of some speck."""
 FOLD_DOUBT = 0.015
-"""Between clear ridges, sides that leave more doubt than this are folded."""
+"""Between plain ridges, sides that leave more doubt than this are folded."""
 NEAR_SIDES, PAST_RIDGES = (0.84, 1.1), (1.0, 1.3)
 """The sizes at which the folded side is sought. Cracks make the tips' lines long, and bright ridges stop short."""
 LIKENESS_ODDS, LIKENESS_DOUBTS = -5.0, (0.018, 0.08)
@@ -146,7 +146,7 @@ def _fit(pyramid: Pyramid, sides: Sides) -> tuple[Estimate, Sides, Ridges]:
     balanced = balance(outline, tips.support, sides, ridges.outline if ridges.clear else None)
     estimate = weigh_sides(outline, balanced, sides, band, tips, ridges)
     estimate = weigh_cracks(estimate, tip_width_px(pyramid, balanced, band))
-    if estimate.log_odds >= SURE_ODDS and ridges.clear and estimate.doubt > FOLD_DOUBT:
+    if estimate.log_odds >= SURE_ODDS and ridges.lined and estimate.doubt > FOLD_DOUBT:
         estimate = weigh_fold(fold_sides(pyramid, balanced, *NEAR_SIDES), estimate)
     return estimate, sides, ridges
 
