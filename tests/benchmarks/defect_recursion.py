@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from lineglass.defects.recipe import DEFAULT_ROUNDS
 from lineglass.defects.recursion import FIRST_CONFIDENCE, odds_at, resolve
 from lineglass.defects.search import DOUBT
 from lineglass.defects.teach_regions import UNCLEAR
 from tests.benchmarks.defect_sets import print_table, teaching_of
 
+ROUNDS = 1, DEFAULT_ROUNDS
 WELL_SEGMENTED = 0.5
 """Intersection over union with the mask. The paper judged by eye."""
 
@@ -18,7 +20,7 @@ class Regions:
         rows = []
         for lesson, fold in zip(trial.lessons, trial.course.folds, strict=True):
             for candidate in lesson.candidates:
-                first, last = (resolve(candidate, trial.by_fold[fold], rounds)[0] for rounds in (1, 2))
+                first, last = (resolve(candidate, trial.by_fold[fold], rounds)[0] for rounds in ROUNDS)
                 if first.piece.label != UNCLEAR:
                     defect, well = first.piece.label < len(trial.course.kinds), first.piece.fit >= WELL_SEGMENTED
                     unsure = abs(first.odds) < odds_at(FIRST_CONFIDENCE)
@@ -26,7 +28,7 @@ class Regions:
         self.defect, self.well, self.unsure, self.forced, self.final = np.array(rows).T
 
     def counts(self, chosen):
-        """Right, wrong and unclassified in the first round; right and wrong in the second."""
+        """Right, wrong and unclassified in the first round; right and wrong in the later ones."""
         right, sure, again = self.final == self.defect, chosen & ~self.unsure, chosen & self.unsure
         return [int(each.sum()) for each in (sure & right, sure & ~right, again, again & right, again & ~right)]
 
@@ -54,19 +56,19 @@ def print_recursion(names):
         accuracies = a, right / (right + wrong), ratio, a * (1 + ratio), np.mean(r.final == r.defect)
         costs.append([name, *(f"{value:.1%}" for value in accuracies), f"{1 + ratio:.2f}"])
         parts.append(
-            [name, *(figure for pair in zip(*(_per_part(trial, n) for n in (1, 2)), strict=True) for figure in pair)]
+            [name, *(figure for pair in zip(*(_per_part(trial, n) for n in ROUNDS), strict=True) for figure in pair)]
         )
-    rounds = "1: right|1: wrong|1: unclassified|2: right|2: wrong|Called a defect"
+    rounds = "1: right|1: wrong|1: unclassified|Later: right|Later: wrong|Called a defect"
     print_table(
         "Table 1: one round, forced to decide",
         "Set|Defect regions|Detection|Harmless regions|False alarms|Accuracy",
         one,
     )
     print_table("Table 2: by quality of segmentation", "Set|Well segmented|Detection|Poorly segmented|Detection", two)
-    print_table("Table 3: two rounds", f"Set|Regions|{rounds}", three)
-    print_table("Table 4: two rounds, by quality of segmentation", f"Set|Segmented|{rounds}", four)
+    print_table("Table 3: three rounds", f"Set|Regions|{rounds}", three)
+    print_table("Table 4: three rounds, by quality of segmentation", f"Set|Segmented|{rounds}", four)
     print_table("Against the paper's formulas", "Set|a|A|r|Accuracy, a(1 + r)|Accuracy, measured|Cost, 1 + r", costs)
-    print_table("Per part", "Set|Errors, 1 round|Errors, 2 rounds|1 − AUROC, 1 round|1 − AUROC, 2 rounds", parts)
+    print_table("Per part", "Set|Errors, 1 round|Errors, 3 rounds|1 − AUROC, 1 round|1 − AUROC, 3 rounds", parts)
 
 
 def _per_part(trial, rounds):

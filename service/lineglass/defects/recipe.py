@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, Positi
 
 from lineglass_drivers.settings import Settings, SettingsPath
 
-DEFAULT_ROUNDS = 2
+DEFAULT_ROUNDS = 3
 MAX_ROUNDS = 5
 
 

@@ -46,12 +46,12 @@ class LabelledPiece(Piece):
 
 @dataclass(frozen=True)
 class Recorded:
-    """A candidate with every round worked out beforehand."""
+    """A candidate with the rounds that teaching needs of it worked out beforehand."""
 
-    rounds: list[list[LabelledPiece]]
+    rounds: dict[int, list[LabelledPiece]]
 
     def pieces(self, round: int) -> Sequence[LabelledPiece]:
-        return self.rounds[round - 1]
+        return self.rounds[round]
 
 
 class Lesson(NamedTuple):
@@ -68,11 +68,11 @@ class Lesson(NamedTuple):
 def find_regions(
     course: Course, variations: Variations, raters: Sequence[Rater], backbone: Backbone | None
 ) -> list[Lesson]:
-    def record(picture: Picture, fold: int, count: int) -> tuple[list[Recorded], list[Stranger]]:
+    def record(picture: Picture, fold: int, count: int, rounds: Sequence[int]) -> tuple[list[Recorded], list[Stranger]]:
         candidates, strangers = survey(picture.scene, raters[fold], backbone, MIN_STRANGENESS)
-        labeller, rounds = _Labeller(picture, len(course.kinds)), range(1, DEFAULT_ROUNDS + 1)
+        labeller = _Labeller(picture, len(course.kinds))
         return [
-            Recorded([[labeller.label(piece) for piece in candidate.pieces(round)] for round in rounds])
+            Recorded({round: [labeller.label(piece) for piece in candidate.pieces(round)] for round in rounds})
             for candidate in islice(candidates, count)
         ], [Stranger(labeller.label(piece), strangeness) for piece, strangeness in islice(strangers, 1)]
 
@@ -85,8 +85,10 @@ def find_regions(
             varied += variations.varied(index, lambda: picture, VARIED_SHARE, random)
         if backbone and course.good[index]:
             varied += variations.defective(index, picture, random)
-        extra = [candidate for each in varied for candidate in record(each, fold, VARIED_CANDIDATES)[0]]
-        return Lesson(*record(picture, fold, MAX_CANDIDATES), appearance_of(picture.scene, picture.blobs), extra)
+        rounds = [2] if course.good[index] else [1, 2]
+        extra = [candidate for each in varied for candidate in record(each, fold, VARIED_CANDIDATES, rounds)[0]]
+        found = record(picture, fold, MAX_CANDIDATES, range(1, DEFAULT_ROUNDS + 1))
+        return Lesson(*found, appearance_of(picture.scene, picture.blobs), extra)
 
     return course.each("Segmenting", study, range(len(course.images)))
 
@@ -152,7 +154,7 @@ def teach_classifiers(course: Course, lessons: Sequence[Lesson]) -> tuple[Classi
 
     def resemblance(without_fold: int | None) -> Resemblance | None:
         kept = compress(lessons, course.folds != without_fold)
-        leading = (each.pieces(2)[0] for lesson in kept for each in lesson.candidates + lesson.varied)
+        leading = (each.pieces(max(each.rounds))[0] for lesson in kept for each in lesson.candidates + lesson.varied)
         rows = [(closeup, each.label < kinds) for each in leading if each.label != UNCLEAR for closeup in each.closeups]
         return learn_resemblance(*map(np.array, zip(*rows, strict=True))) if rows else None
 

@@ -58,7 +58,9 @@ class Trial:
         """For each image, whether one of its first regions lies on a labelled defect."""
         located = []
         for lesson, found in zip(self.lessons, findings, strict=True):
-            pieces: list[Any] = [piece for each in lesson.candidates for pieces in each.rounds for piece in pieces]
+            pieces: list[Any] = [
+                piece for each in lesson.candidates for pieces in each.rounds.values() for piece in pieces
+            ]
             pieces += [stranger.piece for stranger in lesson.strangers]
             right = [piece.outline.round(1) for piece in pieces if UNCLEAR < piece.label < len(self.course.kinds)]
             reported = [region for region in found.regions if region.defect][:REPORTED] or found.regions[:1]
