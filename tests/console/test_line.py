@@ -5,10 +5,11 @@ import pytest
 from playwright.sync_api import expect
 
 from lineglass.defects.labels import read_labelled_folder
-from lineglass.defects.model import write_model
+from lineglass.defects.model import read_model, write_model
 from lineglass.defects.teach import teach
 from lineglass_drivers.scenes.fillets import render_fillet, write_teaching_folder
 from tests.console.rig import ServedStation
+from tests.defects.taught import backbone
 from tests.station.rig import at_python_start, is_gone, wait_for
 
 SIZE = (480, 384)
@@ -29,7 +30,8 @@ teaching_folders = {{ 1 = "teach" }}
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("line")
     write_teaching_folder(folder / "teach", range(24), size=SIZE)
-    write_model(teach(read_labelled_folder(folder / "teach"), jobs=1).model, folder / "first.model")
+    teaching = teach(read_labelled_folder(folder / "teach"), backbone=backbone(), jobs=1)
+    write_model(teaching.model, folder / "first.model")
     return folder
 
 
@@ -89,6 +91,7 @@ def test_a_switch_outlasts_a_restart_and_has_a_way_back(folder, page, tmp_path):
         new = state["outcome"]["model_hash"]
         assert state["outcome"]["images"] == 25
         assert state["outcome"]["compared"] >= 2
+        assert read_model(station.data / "models" / f"{new}.model").backbone is not None
         assert station.trigger()["model_hash"] == old != new
 
         page.get_by_label("Your name").fill("Ann")
