@@ -23,6 +23,14 @@ def test_the_square_box_behind_a_scale_bar_is_not_listed(box, ink):
     assert np.mean(found.vertices, axis=0) == pytest.approx(truth.mean(axis=0), abs=1)
 
 
+@pytest.mark.parametrize("side", [24, 32, 48])
+def test_jpeg_blocks_in_the_black_around_a_specimen_are_not_accepted(side):
+    image = np.full((240, 320), 4, np.uint8)
+    image[:, :60] = 255
+    image[96 : 96 + side, 160 : 160 + side] = 1
+    assert not accepted(image)
+
+
 @pytest.mark.parametrize("facets", FACETS)
 @pytest.mark.parametrize("side", [30, 100])
 def test_an_upright_indentation_with_hard_edges_is_not_a_label(side, facets):

@@ -266,6 +266,13 @@ def test_a_trace_at_the_centre_comes_first_unless_it_reaches_into_an_indentation
     assert [one.sure for one in search.results()] == [False, True][-listed:]
 
 
+def test_a_star_of_cracks_does_not_displace_the_indentation_within_it():
+    search = Search(Pyramid(np.zeros((240, 320), np.uint8)))
+    search._add(Estimate(Square(160, 120, 25, 0).outline(), 18, 0.02, "contrast"))
+    search._add(Estimate(Square(160, 120, 47, 0).outline(), 3.4, 0.026, "contrast", by_ridges=True))
+    assert [one.outline.diagonal for one in search.results()] == [50]
+
+
 @pytest.mark.parametrize("seed", [0, 2, 3])
 def test_a_small_glare_does_not_end_the_search_on_rough_ground(seed):
     fine, _ = diamond(200, surface=clouded(seed, 5, 35))

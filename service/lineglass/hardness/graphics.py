@@ -1,4 +1,4 @@
-"""Tell what software has burnt into an image from an indentation: a cursor, a label's box or a letter.
+"""Tell what software has burnt into an image from an indentation: a cursor, a label, a letter or a JPEG block.
 
 They lie along the rows and columns of pixels, as an indentation may. But no lens has softened their edges.
 """
@@ -20,6 +20,8 @@ HARD_EDGE = 0.75
 """The share of an edge's height that is climbed within one pixel. A blur of 0.8 px leaves about half."""
 LEAST_HEIGHT = 40
 """In grey levels. A lower edge counts as this high, since mere grain is hard too."""
+BLOCK_HEIGHT, LARGEST_BLOCK_PX = 4, 70
+"""A small upright square with edges lower than this is made of the blocks that JPEG leaves in an even area."""
 EDGE_REACH_PX = 5
 EVEN_SKEW, EVEN_ROOT = 0.01, 0.13
 SHADE_PLACES, SHADED = 6, 0.85
@@ -46,7 +48,7 @@ def is_cursor(pyramid: Pyramid, ridges: Ridges) -> bool:
 
 
 def is_label(pyramid: Pyramid, outline: Outline, blank: bool) -> bool:
-    """Whether a square is upright, hard-edged and written on.
+    """Whether a square is upright, and either hard-edged and written on or a mere block of JPEG.
 
     Resizing softens edges and bleaches writing. So in the frame's margin, it is enough that an upright square is
     `blank`: bright, with no ridges.
@@ -59,6 +61,8 @@ def is_label(pyramid: Pyramid, outline: Outline, blank: bool) -> bool:
         return False
     ends = outline.ends
     profiles = _profiles(pyramid, ends.mean(axis=1), ends[:, 1] - ends[:, 0])
+    if outline.side < LARGEST_BLOCK_PX and np.median(np.ptp(profiles, axis=1)) < BLOCK_HEIGHT:
+        return True
     if not _are_hard(profiles):
         return False
     reach = int(LABEL_REACH * outline.side / 2)

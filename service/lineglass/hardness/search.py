@@ -213,6 +213,8 @@ def _refutes(rival: Estimate, estimate: Estimate) -> bool:
 
 def _encloses(outer: Estimate, inner: Estimate) -> bool:
     """Whether `inner` is only a part of `outer`, such as the glare at its apex."""
+    if outer.by_ridges and not inner.bright and inner.log_odds > outer.log_odds:
+        return False  # Those arms are its cracks.
     least = PAST_GLARE if inner.bright and not outer.bright else ALIKE
     larger = outer.outline.diagonal > least * inner.outline.diagonal
     return larger and outer.log_odds >= SURE_ODDS and _overlap(outer, inner)
