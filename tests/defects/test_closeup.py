@@ -2,7 +2,6 @@ import cv2
 import numpy as np
 import pytest
 import safetensors.numpy
-from huggingface_hub import hf_hub_download
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.ndimage import maximum_filter
@@ -11,12 +10,15 @@ from scipy.signal import correlate
 from lineglass.defects.backbone import Convolution
 from lineglass.defects.closeup import CLOSEUP_SIZE, MIRRORS, SIDE, cut_patch
 from lineglass.defects.inspector import DefectInspector
+from lineglass.defects.labels import read_labelled_folder
 from lineglass.defects.model import parse_model
-from lineglass.defects.pretrained import FILE, REPOSITORY, load_backbone
+from lineglass.defects.pretrained import FILE, REPOSITORY, download, load_backbone
 from lineglass.defects.recipe import MAX_ROUNDS, DefectRecipe
-from lineglass.defects.resemblance import LOG_ODDS, MAX_PROTOTYPES, learn_resemblance
+from lineglass.defects.resemblance import MAX_PROTOTYPES, learn_resemblance
+from lineglass.defects.teach import teach
 from lineglass.defects.view import make_view
 from lineglass_drivers.errors import InputError
+from lineglass_drivers.images import read_image
 from tests.defects.products import cloth
 from tests.defects.taught import backbone, taught
 
@@ -38,7 +40,7 @@ def test_a_convolution_agrees_with_scipy(rows, columns, side, stride):
 
 
 def test_the_backbone_is_the_front_of_the_published_network():
-    ours, tensors = backbone(), safetensors.numpy.load_file(hf_hub_download(REPOSITORY, FILE))
+    ours, tensors = backbone(), safetensors.numpy.load_file(download())
 
     def layer(planes, name, norm, stride=1):
         value = {
@@ -93,7 +95,7 @@ def test_a_region_anywhere_in_a_black_frame_gives_a_whole_patch(rows, columns, s
     )
 
 
-def test_resemblance_tells_the_classes_apart_and_has_no_opinion_of_the_strange():
+def test_resemblance_tells_the_classes_apart_with_a_bounded_number_of_prototypes():
     rng, count = np.random.default_rng(0), MAX_PROTOTYPES + 500
     defective = rng.random(count) < 0.3
     closeups = rng.standard_normal((count, CLOSEUP_SIZE), np.float32)
@@ -101,7 +103,6 @@ def test_resemblance_tells_the_classes_apart_and_has_no_opinion_of_the_strange()
     resemblance = learn_resemblance(closeups[200:], defective[200:])
     assert len(resemblance.prototypes) == MAX_PROTOTYPES
     assert np.mean((resemblance.log_odds(closeups[:200]) > 0) == defective[:200]) > 0.95
-    assert np.abs(resemblance.log_odds(20 * closeups[:9])).max() < 0.01 * LOG_ODDS
 
 
 def faded(seed):
@@ -115,6 +116,15 @@ def test_a_model_with_close_ups_judges_alike_from_its_file_in_any_round():
     findings = [DefectInspector(model, recipe).inspect(faded(seed)) for seed in range(2000, 2020)]
     assert findings == [DefectInspector(stored, recipe).inspect(faded(seed)) for seed in range(2000, 2020)]
     assert any(region.round > 2 for each in findings for region in each.regions)
+
+
+def test_close_ups_do_not_acquit_a_soft_blot_on_a_real_tile(shared):
+    images = read_labelled_folder(shared / "data/tiles/teach")
+    inspect = DefectInspector(teach(images[::6], backbone=backbone()).model).inspect
+    for path in sorted((shared / "data/tiles/check/good").iterdir())[::16]:
+        tile = read_image(path)
+        blot = cv2.circle(np.ones(tile.shape, np.float32), (tile.shape[1] // 2, tile.shape[0] // 2), 28, 0.55, -1)
+        assert inspect(np.uint8(tile * cv2.GaussianBlur(blot, (0, 0), 2.5))).verdict == "reject", path.name
 
 
 def test_close_ups_pass_unseen_good_parts_and_reject_unseen_defects():

@@ -42,6 +42,8 @@ def test_off_the_internet_it_says_so_and_still_gives_both_rates_with_intervals(f
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "cache")}
     done = lineglass("teach", folder, "--output", tmp_path / "m", "--false-reject-budget", "0.1", **offline)
     assert "Teaching without close-ups" in done.stderr
+    assert "takes no close-ups" in done.stdout
+    assert "takes no close-ups" in (tmp_path / "m.html").read_text(encoding="utf-8")
     assert read_model(tmp_path / "m").backbone is None
     heading, false_rejects, detection = done.stdout.splitlines()[:3]
     assert "95% interval" in heading

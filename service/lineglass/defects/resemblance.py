@@ -38,7 +38,7 @@ class Resemblance(Stored):
         return self
 
     def log_odds(self, closeups: Floats) -> Floats:
-        """One for each row. It fades to 0 far from all that was taught, so nothing strange is excused."""
+        """One for each row."""
         return _kernels((closeups - self.centre) * self.gains, self.prototypes) @ self.weights
 
 

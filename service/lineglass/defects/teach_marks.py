@@ -16,7 +16,7 @@ MARKS_A_PICTURE = 4
 RADII = (4, 60)
 LENGTHS = (30, 250)
 """Of blots and of scratches, in working pixels."""
-CONTRASTS = (0.4, 2.0)
+CONTRASTS = (0.3, 2.0)
 """As logarithms of brightness against the surface, darker or brighter."""
 SUBPIXEL_BITS = 4
 
@@ -64,7 +64,7 @@ def _paint(under: NDArray[Any], random: Generator) -> NDArray[Any]:
     channels = under.shape[2]
     tinted = channels > 1 and random.random() < 0.6
     gain = random.normal(0, 0.8, channels) if tinted else random.choice([-1, 1]) * log_uniform(random, *CONTRASTS)
-    ground = under if random.random() < 0.3 else under.mean((0, 1) if random.random() < 0.7 else None, keepdims=True)
+    ground = under if random.random() < 0.5 else under.mean((0, 1) if random.random() < 0.7 else None, keepdims=True)
     coarse = np.ceil(np.array(under.shape[:2]) / log_uniform(random, 1, 8)).astype(int)
     grain = cv2.resize(random.standard_normal(coarse, np.float32), under.shape[1::-1])[..., None]
     return np.asarray(np.minimum(ground * np.exp(gain + log_uniform(random, 0.003, 0.4) * grain), 1))

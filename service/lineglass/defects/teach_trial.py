@@ -16,9 +16,9 @@ from lineglass.defects.search import DOUBT, search
 from lineglass.defects.teach_course import Course
 from lineglass.defects.teach_regions import MIN_STRANGENESS, UNCLEAR, Lesson
 
-RARE = 0.005
+RARE = 0.01
 """The share of good parts that the rule on foreign marks may reject, as far as the budget allows."""
-STRANGENESS_MARGIN = 1.0
+STRANGENESS_MARGIN = 0.5
 DENSITY_MARGIN = 8.0
 """Both in natural logarithms, beyond what held-out good parts reach."""
 MIN_BUDGET_LEFT = 0.25
@@ -69,9 +69,9 @@ class Trial:
 
     def calibrated(self, budget: float) -> Self:
         """Set the limits of the rules, and then each round's threshold so that all together keep to the budget."""
-        strangeness = [max([0.0, *(each.strangeness for each in lesson.strangers)]) for lesson in self.lessons]
+        strangeness = [max([MIN_STRANGENESS, *(each.strangeness for each in one.strangers)]) for one in self.lessons]
         usual = np.quantile(np.array(strangeness)[self.course.good], 1 - min(RARE, budget / 4), method="higher")
-        trial = replace(self, max_strangeness=max(MIN_STRANGENESS, float(usual)) + STRANGENESS_MARGIN)
+        trial = replace(self, max_strangeness=float(usual) + STRANGENESS_MARGIN)
         good = self.course.good
         for round in 1, DEFAULT_ROUNDS:
             odds, densities = self._weigh(round)

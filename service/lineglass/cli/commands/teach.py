@@ -59,6 +59,8 @@ def command(
         print(json.dumps({"model": str(output), "page": str(page), **summary.model_dump()}), flush=True)
     else:
         _print_table(summary.table())
+        if not summary.close_ups:
+            typer.echo("\nThis model takes no close-ups, and these rates are its own.")
         typer.echo(f"\nWrote {output}. The trade-off curve and the worst mistakes are in {page}")
 
 
