@@ -32,8 +32,8 @@ VARIED_SHARE = 0.6
 MARKED_SHARE = 0.25
 """Without foreign marks among the defects, a close-up would acquit any that is unlike a taught defect."""
 VARIED_CANDIDATES = 3
-MIN_STRANGENESS = -2.5
-"""In log odds. The limit on foreign marks lies above this, however plain the good parts are."""
+MIN_STRANGENESS = -1.5
+"""In log odds. The limit on foreign marks lies above this, since a close neighbour on a belt can reach -2."""
 SALIENCY_GAIN, OTHER_GAIN, NAMING_GAIN = 2.0, 0.1, 0.6
 """Where the search for kernel widths starts, and is drawn back to: in kernels to a standard deviation."""
 UNCLEAR = -1
