@@ -6,9 +6,11 @@ import zipfile
 import cv2
 import numpy as np
 import pytest
+import safetensors.numpy
 import zmq
 from distributed import LocalCluster
 
+from lineglass.defects.model import ARRAYS, HEADER
 from lineglass.defects.simulated_model import simulated_model_path
 from lineglass.recipe import LoadedRecipe, Recipe
 from lineglass.station import wire
@@ -42,9 +44,10 @@ LoadedRecipe.__getstate__ = noting("pickled", vars, lambda loaded: len(loaded.mo
 @pytest.fixture
 def model(tmp_path):
     """Sound, and padded past 16 MB with an array that nothing uses."""
-    (path := tmp_path / "large.model").write_bytes(simulated_model_path().read_bytes())
-    with zipfile.ZipFile(path, "a") as archive, archive.open("padding.npy", "w") as member:
-        np.lib.format.write_array(member, np.zeros(4_200_000, np.float32))
+    path, padding = tmp_path / "large.model", {"padding": np.zeros(4_200_000, np.float32)}
+    with zipfile.ZipFile(simulated_model_path()) as small, zipfile.ZipFile(path, "w") as large:
+        large.writestr(HEADER, small.read(HEADER))
+        large.writestr(ARRAYS, safetensors.numpy.save(safetensors.numpy.load(small.read(ARRAYS)) | padding))
     return path
 
 
