@@ -28,9 +28,7 @@ MIN_OVERLAP = 0.25
 """A region is on a defect if this share of it lies within `NEAR_PX` of the mask."""
 EDGE_CELLS = 3
 """A harmless region this near to the background is an edge, and any other a shadow."""
-VARIED_SHARE = 0.6
-MARKED_SHARE = 0.25
-"""Without foreign marks among the defects, a close-up would acquit any that is unlike a taught defect."""
+VARIED_SHARE = 0.8
 VARIED_CANDIDATES = 3
 MIN_STRANGENESS = -1.5
 """In log odds. The limit on foreign marks lies above this, since a close neighbour on a belt can reach -2."""
@@ -88,7 +86,6 @@ def find_regions(
             varied += variations.varied(index, lambda: picture, VARIED_SHARE, random)
         if backbone and course.good[index]:
             varied += variations.defective(index, picture, random)
-            varied += variations.marked(index, picture, MARKED_SHARE, random)
         rounds = [2] if course.good[index] else [1, 2]
         extra = [candidate for each in varied for candidate in record(each, fold, VARIED_CANDIDATES, rounds)[0]]
         found = record(picture, fold, MAX_CANDIDATES, range(1, DEFAULT_ROUNDS + 1))

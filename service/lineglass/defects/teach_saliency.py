@@ -69,11 +69,6 @@ class Variations:
             return self.varied(index, lambda: picture, 1, random)
         return self.varied(index, lambda: graft_onto(picture, grafts, random), 1 if grafts else 0, random)
 
-    def marked(self, index: int, picture: Picture, share: float, random: Generator) -> Iterator[Picture]:
-        """A good image varied, with foreign marks painted on."""
-        marked = (paint_marks(varied, random) for varied in self.varied(index, lambda: picture, share, random))
-        return (each for each in marked if each.shows_part)
-
     def varied(self, index: int, make: Callable[[], Picture], share: float, random: Generator) -> Iterator[Picture]:
         """This image's part of `share` times `count` pictures."""
         peers = np.count_nonzero(self._course.good == self._course.good[index])
@@ -94,8 +89,9 @@ def teach_saliency(course: Course, variations: Variations) -> list[Rater]:
         cells[0].weights[cells[0].targets[:, DEFECT] == 1] /= variations.surplus
         for varied in variations.defective(index, picture, random):
             cells.append(_sample(varied, DEFECT, few, weight, fold, random))
-        for marked in variations.marked(index, picture, MARKED_SHARE, random) if course.good[index] else ():
-            cells.append(_sample(marked, STRANGE, few, weight * MARK_WEIGHT, fold, random))
+        for varied in variations.varied(index, lambda: picture, MARKED_SHARE, random) if course.good[index] else ():
+            if (marked := paint_marks(varied, random)).shows_part:
+                cells.append(_sample(marked, STRANGE, few, weight * MARK_WEIGHT, fold, random))
         return cells
 
     def mine(index: int) -> list[Cells]:
