@@ -17,7 +17,7 @@ class Regions:
     """Every held-out candidate: what it is, and what each round made of it."""
 
     def __init__(self, trial):
-        rows = []
+        rows, self.rounds = [], []
         for lesson, fold in zip(trial.lessons, trial.course.folds, strict=True):
             for candidate in lesson.candidates:
                 first, last = (resolve(candidate, trial.by_fold[fold], rounds)[0] for rounds in ROUNDS)
@@ -25,6 +25,7 @@ class Regions:
                     defect, well = first.piece.label < len(trial.course.kinds), first.piece.fit >= WELL_SEGMENTED
                     unsure = abs(first.odds) < odds_at(FIRST_CONFIDENCE)
                     rows.append((defect, well, unsure, first.odds > -DOUBT, last.odds > -DOUBT))
+                    self.rounds.append(last.round)
         self.defect, self.well, self.unsure, self.forced, self.final = np.array(rows).T
 
     def counts(self, chosen):
@@ -53,8 +54,9 @@ def print_recursion(names):
             table += [[name, label, *r.counts(chosen), share(r.final[chosen])] for label, chosen in groups.items()]
         right, wrong, again, *_ = r.counts(np.ones_like(r.defect))
         a, ratio = right / len(r.defect), again / len(r.defect)
-        accuracies = a, right / (right + wrong), ratio, a * (1 + ratio), np.mean(r.final == r.defect)
-        costs.append([name, *(f"{value:.1%}" for value in accuracies), f"{1 + ratio:.2f}"])
+        cost = sum(ratio**power for power in range(DEFAULT_ROUNDS))
+        accuracies = a, right / (right + wrong), ratio, a * cost, np.mean(r.final == r.defect)
+        costs.append([name, *(f"{value:.1%}" for value in accuracies), f"{cost:.2f}", f"{np.mean(r.rounds):.2f}"])
         parts.append(
             [name, *(figure for pair in zip(*(_per_part(trial, n) for n in ROUNDS), strict=True) for figure in pair)]
         )
@@ -67,7 +69,8 @@ def print_recursion(names):
     print_table("Table 2: by quality of segmentation", "Set|Well segmented|Detection|Poorly segmented|Detection", two)
     print_table("Table 3: three rounds", f"Set|Regions|{rounds}", three)
     print_table("Table 4: three rounds, by quality of segmentation", f"Set|Segmented|{rounds}", four)
-    print_table("Against the paper's formulas", "Set|a|A|r|Accuracy, a(1 + r)|Accuracy, measured|Cost, 1 + r", costs)
+    formulas = "Accuracy, a(1 + r + r²)|Accuracy, measured|Cost, 1 + r + r²|Cost, measured"
+    print_table("Against the paper's formulas", f"Set|a|A|r|{formulas}", costs)
     print_table("Per part", "Set|Errors, 1 round|Errors, 3 rounds|1 − AUROC, 1 round|1 − AUROC, 3 rounds", parts)
 
 
