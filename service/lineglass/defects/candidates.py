@@ -54,13 +54,12 @@ class Rater(Stored):
         return np.maximum(odds, FLOOR).reshape(-1, *channels.shape[1:])
 
 
-def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK, *, at_least_one: bool = True) -> Iterator[Seed]:
-    """The salient places, best first. The best may be given however faint it is, so that every part gets a score."""
+def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK) -> Iterator[Seed]:
+    """The salient places, best first. The best is given however faint it is, so that every part gets a score."""
     left = _smooth(saliency)
     ground = max(quantile(left[::3, ::3], 0.5), FLOOR)
     _, peak, _, (x, y) = cv2.minMaxLoc(left)
-    while at_least_one or peak > min_peak:
-        at_least_one = False
+    while True:
         grown = np.zeros(np.add(left.shape, 2), np.uint8)
         height = max(peak - ground, 0)
         drop = max(min(SEED_DROP, height / 4), min(peak, height / 2))
@@ -69,6 +68,8 @@ def find_seeds(saliency: Floats, min_peak: float = MIN_PEAK, *, at_least_one: bo
         yield Seed(cv2.findNonZero(inside).reshape(-1, 2), (x, y), peak)
         left[cv2.dilate(inside, np.ones((5, 5), np.uint8)) > 0] = FLOOR
         _, peak, _, (x, y) = cv2.minMaxLoc(left)
+        if peak <= min_peak:
+            return
 
 
 def _smooth(saliency: Floats) -> NDArray[Any]:

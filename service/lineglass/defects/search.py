@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -45,9 +45,10 @@ def survey(
     """The part's candidates and its strangers, best first. Each is worked out only when it is asked for."""
     maps = np.where(scene.searched, rater.rate(scene.channels), np.float32(FLOOR - 1))
     candidates = (SeededCandidate(scene, maps[DEFECT], seed, backbone) for seed in find_seeds(maps[DEFECT]))
+    strange = find_seeds(maps[STRANGE], min_strangeness) if maps[STRANGE].max() > min_strangeness else ()
     strangers = (
         Stranger(SeededCandidate(scene, maps[STRANGE], seed).pieces(1)[0], seed.peak)
-        for seed in find_seeds(maps[STRANGE], min_strangeness, at_least_one=False)
+        for seed in takewhile(lambda seed: seed.peak > min_strangeness, strange)
     )
     return candidates, strangers
 

@@ -1,6 +1,6 @@
 """Teach the PNNs on regions that held-out networks found, labelled by their overlap with the masks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress, islice
 from typing import Any, NamedTuple
@@ -69,13 +69,15 @@ class Lesson(NamedTuple):
 def find_regions(
     course: Course, variations: Variations, raters: Sequence[Rater], backbone: Backbone | None
 ) -> list[Lesson]:
-    def record(picture: Picture, fold: int, count: int, rounds: Sequence[int]) -> tuple[list[Recorded], list[Stranger]]:
+    def record(
+        picture: Picture, fold: int, count: int, rounds: Sequence[int]
+    ) -> tuple[list[Recorded], Iterator[Stranger]]:
         candidates, strangers = survey(picture.scene, raters[fold], backbone, MIN_STRANGENESS)
         labeller = _Labeller(picture, len(course.kinds))
         return [
             Recorded({round: [labeller.label(piece) for piece in candidate.pieces(round)] for round in rounds})
             for candidate in islice(candidates, count)
-        ], [Stranger(labeller.label(piece), strangeness) for piece, strangeness in islice(strangers, 1)]
+        ], (Stranger(labeller.label(piece), strangeness) for piece, strangeness in islice(strangers, 1))
 
     def study(index: int) -> Lesson:
         picture, fold, random = course.picture(index), course.folds[index], np.random.default_rng([3, index])
@@ -88,8 +90,8 @@ def find_regions(
             varied += variations.defective(index, picture, random)
         rounds = [2] if course.good[index] else [1, 2]
         extra = [candidate for each in varied for candidate in record(each, fold, VARIED_CANDIDATES, rounds)[0]]
-        found = record(picture, fold, MAX_CANDIDATES, range(1, DEFAULT_ROUNDS + 1))
-        return Lesson(*found, appearance_of(picture.scene, picture.blobs), extra)
+        candidates, strangers = record(picture, fold, MAX_CANDIDATES, range(1, DEFAULT_ROUNDS + 1))
+        return Lesson(candidates, list(strangers), appearance_of(picture.scene, picture.blobs), extra)
 
     return course.each("Segmenting", study, range(len(course.images)))
 
